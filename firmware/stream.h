@@ -61,7 +61,7 @@ struct NamedBuffer {
 struct Stream {
   std::string name;
   std::string tools_version;  // Of the vendor toolchain imitated; empty if none.
-  int32_t frames = 1;         // Copies of the work that run side by side, each on its own core.
+  int32_t frames = 1;         // That the cores take side by side: a batch, or copies of one frame.
   std::vector<EngineNeed> engines;
   std::vector<RegionSize> memory;  // Every region in use, inputs and outputs included.
   std::vector<Port> inputs, outputs;

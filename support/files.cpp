@@ -1,74 +1,20 @@
 #include "support/files.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <fstream>
 
 #include "support/diagnostic.h"
+#include "support/file_record.h"
 
 namespace npusim {
 
 namespace fs = std::filesystem;
 
 namespace {
-
-// Keeps Ctrl-C and its kin waiting, so that they leave no draft behind.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&held, signal);
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
-  }
-  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-// A device, a pipe or a descriptor that is open already, none of which may be renamed over.
-bool is_stream(const fs::path& path) {
-  std::error_code error;
-  return fs::is_other(path, error) || path.native().starts_with("/dev/std") ||
-         (path.parent_path().filename() == "fd" && fs::is_symlink(path, error));
-}
-
-fs::path resolved(const fs::path& path) {
-  std::error_code error;
-  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
-  return error ? path : result;
-}
-
-std::error_code put(const fs::path& path, std::string_view contents) {
-  std::ofstream file(path, std::ios::binary);
-  file.write(contents.data(), std::ssize(contents));
-  file.close();
-  return {file ? 0 : errno, std::generic_category()};
-}
-
-std::error_code replace(const fs::path& given, std::string_view contents) {
-  const fs::path path = resolved(given);  // A link stays a link.
-  std::error_code ignored;
-  fs::create_directories(path.parent_path(), ignored);
-  const fs::file_status earlier = fs::status(path, ignored);
-  if (fs::exists(earlier) && access(path.c_str(), W_OK) != 0) {
-    return {errno, std::generic_category()};
-  }
-
-  const HeldSignals held;
-  const fs::path draft = path.parent_path() / fmt::format(".npusim-{}.part", getpid());
-  std::error_code error = put(draft, contents);
-  if (fs::is_regular_file(earlier)) fs::permissions(draft, earlier.permissions(), ignored);
-  if (!error) fs::rename(draft, path, error);
-  if (error) fs::remove(draft, ignored);
-  return error;
-}
 
 InputError unreadable(const fs::path& path, const std::string& cause) {
   return {"unreadable-file", fmt::format("cannot read {}: {}", path.string(), cause),
@@ -82,9 +28,7 @@ int64_t bytes_in(const fs::path& path) {
   return size;
 }
 
-}  // namespace
-
-std::string read_start(const fs::path& path, int64_t count) {
+std::string first_bytes(const fs::path& path, int64_t count) {
   std::string contents(std::min(count, bytes_in(path)), '\0');
   if (!std::ifstream(path, std::ios::binary).read(contents.data(), std::ssize(contents))) {
     throw unreadable(path, std::strerror(errno));
@@ -92,7 +36,14 @@ std::string read_start(const fs::path& path, int64_t count) {
   return contents;
 }
 
-std::string read_file(const fs::path& path, int64_t limit) {
+}  // namespace
+
+std::string read_start(const fs::path& path, int64_t count) {
+  record_use(path, FileUse::read);
+  return first_bytes(path, count);
+}
+
+std::string read_earlier_result(const fs::path& path, int64_t limit) {
   const int64_t size = bytes_in(path);
   if (size > limit) {
     throw InputError(
@@ -100,7 +51,12 @@ std::string read_file(const fs::path& path, int64_t limit) {
         fmt::format("{} has {} bytes; the limit for such a file is {}", path.string(), size, limit),
         "check that this is the file you meant");
   }
-  return read_start(path, size);
+  return first_bytes(path, size);
+}
+
+std::string read_file(const fs::path& path, int64_t limit) {
+  record_use(path, FileUse::read);
+  return read_earlier_result(path, limit);
 }
 
 std::string read_file_or_pipe(const fs::path& path, int64_t limit) {
@@ -116,24 +72,6 @@ std::string read_file_or_pipe(const fs::path& path, int64_t limit) {
   throw InputError("limit-exceeded",
                    fmt::format("{} gives more than the limit of {} bytes", path.string(), limit),
                    "send only its end, with tail");
-}
-
-void write_file(const fs::path& path, std::string_view contents) {
-  const std::error_code error = is_stream(path) ? put(path, contents) : replace(path, contents);
-  if (!error) return;
-  throw InputError("unwritable-file",
-                   fmt::format("cannot write {}: {}", path.string(), error.message()),
-                   "choose a file that you may write, in a folder that has free space");
-}
-
-bool would_replace(const fs::path& output, const fs::path& other) {
-  return !is_stream(output) && resolved(output) == resolved(other);
-}
-
-void refuse_to_replace(const fs::path& output, const fs::path& input) {
-  if (!would_replace(output, input)) return;
-  throw InputError("usage", fmt::format("the output would replace {}", input.string()),
-                   "give the output another name");
 }
 
 }  // namespace npusim

@@ -14,12 +14,7 @@ std::string read_start(const std::filesystem::path& path, int64_t count);
 // The whole of what may also be a pipe or a terminal, whose size shows only at its end.
 std::string read_file_or_pipe(const std::filesystem::path& path, int64_t limit);
 
-// Replaces the file in one step, so that a failure or a signal leaves any earlier file intact.
-// Missing folders are made. Throws InputError.
-void write_file(const std::filesystem::path& path, std::string_view contents);
-
-// Whether writing `output` would replace `other`, which need not exist yet.
-bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other);
-void refuse_to_replace(const std::filesystem::path& output, const std::filesystem::path& input);
+// What an earlier command wrote, and this one may replace. The others record the file as an input.
+std::string read_earlier_result(const std::filesystem::path& path, int64_t limit);
 
 }  // namespace npusim

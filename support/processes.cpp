@@ -42,6 +42,9 @@ size_t usable_cores() {
 // Never returns or unwinds: all else on the stack is the parent's.
 [[noreturn]] void be_child(const Child& child, const std::function<std::string(size_t)>& job) {
   std::signal(SIGTERM, SIG_DFL);
+  sigset_t none;  // The parent may be holding signals for files of its own.
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
   prctl(PR_SET_PDEATHSIG, SIGTERM);  // Unlike SIGKILL, it waits for a file that is being written.
   dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
   try {

@@ -94,4 +94,12 @@ std::string nearest(std::string_view word, const std::vector<std::string>& choic
   return best;
 }
 
+// A choice within two edits is one that beats a decoy three edits away.
+std::optional<std::string> slip_for(const std::string& word, std::vector<std::string> choices) {
+  const std::string decoy = word + "???";
+  choices.insert(choices.begin(), decoy);
+  const std::string found = nearest(word, choices);
+  return found == decoy ? std::nullopt : std::optional(found);
+}
+
 }  // namespace npusim

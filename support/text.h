@@ -30,6 +30,8 @@ std::optional<int64_t> count_in(std::string_view text);  // The same, and not ne
 
 // The choice that takes the fewest edits to reach from `word`; empty if there are no choices.
 std::string nearest(std::string_view word, const std::vector<std::string>& choices);
+// The same, if it takes at most two.
+std::optional<std::string> slip_for(const std::string& word, std::vector<std::string> choices);
 
 // `text` with control characters replaced, so that it cannot steer a terminal.
 std::string printable(std::string_view text);

@@ -177,6 +177,9 @@ Compiled compile(Graph graph, const SocConfig& target, CompileOptions options) {
     if (network) add_untimed_layers(*network, result);
     result.stream.tools_version = tools.version;
     if (tools.copies > 1) replicate(result.stream, tools.copies);
+    if (options.core_use == CoreUse::frame_each && options.cores > 1 && !graph.inputs.empty() &&
+        graph.type(graph.inputs[0]).rank() > 1)
+      result.stream.frames = std::max<int32_t>(graph.type(graph.inputs[0]).shape[0], 1);
     if (options.keep_plan) {
       result.fused = std::make_shared<Graph>(std::move(graph));
       result.plan = std::make_shared<Plan>(std::move(plan));

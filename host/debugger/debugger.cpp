@@ -6,7 +6,7 @@
 
 #include "firmware/npy.h"
 #include "host/debugger/views.h"
-#include "support/files.h"
+#include "support/file_set.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -223,7 +223,6 @@ std::string Debugger::save(Words words) {
     path = path.substr(1, path.size() - 2);
   if (path.starts_with("~/"))
     throw bad_debug_command("only a shell knows what ~ stands for", "spell the folder out");
-  for (const std::string& given : given_files_) refuse_to_replace(path, given);
   if (!lower_case(path).ends_with(".npy"))
     throw bad_debug_command("save needs an .npy file", "write it as `save tile tile.npy`");
   const Tensor values = debuggee_.values_of(operand(words.substr(0, end)));

@@ -10,13 +10,9 @@ namespace npusim {
 // The commands of `npusim debug`, which follow gdb's.
 class Debugger {
  public:
-  // `source` has the lines of the assembly text, if there is one. `save` spares `given_files`.
-  Debugger(Debuggee& debuggee, std::vector<std::string> source,
-           std::vector<std::string> given_files)
-      : debuggee_(debuggee),
-        stops_(debuggee),
-        source_(std::move(source)),
-        given_files_(std::move(given_files)) {}
+  // `source` has the lines of the assembly text, if there is one.
+  Debugger(Debuggee& debuggee, std::vector<std::string> source)
+      : debuggee_(debuggee), stops_(debuggee), source_(std::move(source)) {}
 
   // Returns what the line prints. Throws InputError.
   std::string execute(std::string_view line);
@@ -71,7 +67,7 @@ class Debugger {
 
   Debuggee& debuggee_;
   Stops stops_;
-  std::vector<std::string> source_, given_files_;
+  std::vector<std::string> source_;
   std::optional<size_t> command_;  // At which the run last stopped.
   bool has_quit_ = false, repeats_ = false;
 };

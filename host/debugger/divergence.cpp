@@ -35,14 +35,13 @@ std::string place_of(const Stream& stream, Region region, const View& view) {
 // In the order in which they were written.
 WrittenResults results_of(const Stream& stream, const std::vector<Tensor>& inputs) {
   WrittenResults results;
-  std::optional<FlaggedStage> flagged;
-  execute_untimed(
-      stream, inputs, flagged, [&](size_t command, Region region, const Tensor& result) {
-        const Tensor dense = to_dense(result);
-        const std::string_view bytes(dense.as<char>(), dense.bytes());
-        results.push_back(
-            {command, std::hash<std::string_view>()(bytes), place_of(stream, region, result)});
-      });
+  Emulation emulation{[&](size_t command, Region region, const Tensor& result) {
+    const Tensor dense = to_dense(result);
+    const std::string_view bytes(dense.as<char>(), dense.bytes());
+    results.push_back(
+        {command, std::hash<std::string_view>()(bytes), place_of(stream, region, result)});
+  }};
+  execute_untimed(stream, inputs, emulation);
   return results;
 }
 

@@ -7,17 +7,19 @@
 
 namespace npusim {
 
+void Deviation::add(double reference, double value) {
+  if (!std::isfinite(reference)) return;
+  signal += reference * reference;
+  const double error = std::isnan(value) ? HUGE_VAL : std::abs(value - reference);
+  noise += error * error;
+  largest = std::max(largest, error);
+}
+
 void Deviation::add(const Tensor& reference, const Tensor& values) {
   const Tensor wanted = converted(reference, DataType::fp64),
                got = converted(values, DataType::fp64);
-  for (int64_t i = 0, count = wanted.elements(); i < count; ++i) {
-    const double right = wanted.as<double>()[i], value = got.as<double>()[i];
-    if (!std::isfinite(right)) continue;
-    signal += right * right;
-    const double error = std::isnan(value) ? HUGE_VAL : std::abs(value - right);
-    noise += error * error;
-    largest = std::max(largest, error);
-  }
+  for (int64_t i = 0, count = wanted.elements(); i < count; ++i)
+    add(wanted.as<double>()[i], got.as<double>()[i]);
 }
 
 void Deviation::add(std::span<const Tensor> references, std::span<const Tensor> values) {

@@ -7,6 +7,7 @@
 #include "host/import/onnx/cut.h"
 #include "host/import/onnx/tensor_reader.h"
 #include "host/optimize/protos.h"
+#include "support/file_set.h"
 #include "support/files.h"
 
 namespace npusim::optimize {
@@ -110,20 +111,6 @@ std::optional<OnnxFile> OnnxFile::with_shapes_of(const Graph& graph) const {
   return OnnxFile{fixed, path, options};
 }
 
-void OnnxFile::protect_from(const std::string& output) const {
-  std::set<fs::path> sources;
-  for (const onnx::TensorProto* tensor : tensors_of(*proto)) {
-    if (is_external(*tensor))
-      sources.insert(fs::path(path).parent_path() / external_entry(*tensor, "location"));
-  }
-  const bool writes_data = !sources.empty();
-  sources.insert(path);
-  for (const fs::path& source : sources) {
-    refuse_to_replace(output, source);
-    if (writes_data) refuse_to_replace(output + ".data", source);
-  }
-}
-
 void OnnxFile::write(const std::string& output) const {
   onnx::ModelProto moved = *proto;
   onnx_import::TensorReader reader(proto, path);
@@ -148,14 +135,10 @@ void OnnxFile::write(const std::string& output) const {
     throw InputError("limit-exceeded", output + " would be larger than 2 GiB",
                      "save the original with external data");
   }
-  if (has_data) write_file(output + ".data", data);
-  try {
-    write_file(output, bytes);
-  } catch (const InputError&) {
-    std::error_code ignored;
-    if (has_data) fs::remove(output + ".data", ignored);
-    throw;
-  }
+  FileSet files;
+  if (has_data) files.add(output + ".data", data);
+  files.add(output, bytes);
+  files.commit();
 }
 
 }  // namespace npusim::optimize

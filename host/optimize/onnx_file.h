@@ -27,8 +27,6 @@ struct OnnxFile {
   // Gives the inputs and outputs the shapes that they have in `graph`, if any differs.
   std::optional<OnnxFile> with_shapes_of(const Graph& graph) const;
 
-  // Throws InputError if writing to `output` would replace the original or its data.
-  void protect_from(const std::string& output) const;
   // External data goes to `output` with ".data" appended. Throws InputError.
   void write(const std::string& output) const;
 };

@@ -89,9 +89,10 @@ Fidelity Reference::fidelity(const Graph& graph, const SocConfig& soc,
                  })};
   Deviation deviation;
   for (size_t sample = 0; sample < inputs_.size(); ++sample) {
-    std::optional<FlaggedStage> flagged;
-    const std::vector<Tensor> outputs = execute_untimed(compiled.stream, inputs_[sample], flagged);
-    if (flagged) ++found.warnings;
+    Emulation emulation;
+    const std::vector<Tensor> outputs =
+        execute_untimed(compiled.stream, inputs_[sample], emulation);
+    if (emulation.flagged) ++found.warnings;
     for (size_t index = 0; index < outputs_[sample].size(); ++index)
       deviation.add(outputs_[sample][index], outputs.at(index));
   }

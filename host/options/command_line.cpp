@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <span>
+
 #include "support/diagnostic.h"
 #include "support/text.h"
 
@@ -28,6 +30,35 @@ InputError unknown_word(const CLI::App& app, const std::string& word) {
           fmt::format("did you mean '{}'?", nearest(name, choices))};
 }
 
+bool is_blank(std::string_view text) { return trim(text).empty(); }
+
+bool looks_like_option(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && std::isdigit(word[1]) == 0 && word[1] != '.';
+}
+
+// What a script's unset variable leaves behind must not switch off an option, or the next one.
+void refuse_missing_values(const CLI::App& command, std::span<const std::string> words) {
+  const char* fix = "give it one, or leave it out; in a script, check that its variable is set";
+  for (size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
+    const std::string& word = words[index];
+    if (is_blank(word))
+      throw InputError("usage", "an empty word was given", "check that every variable is set");
+    const size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+    const std::string name = word.substr(0, equals);
+    const CLI::Option* option = word[0] == '-' ? command.get_option_no_throw(name) : nullptr;
+    if (option == nullptr) continue;
+    if (equals != std::string::npos) {
+      if (is_blank(word.substr(equals + 1))) throw InputError("usage", name + " has no value", fix);
+    } else if (option->get_items_expected_max() > 0) {
+      if (++index == words.size() || is_blank(words[index]))
+        throw InputError("usage", name + " has no value", fix);
+      if (looks_like_option(words[index]))
+        throw InputError("usage", fmt::format("{} has no value before {}", name, words[index]),
+                         fix);
+    }
+  }
+}
+
 }  // namespace
 
 void Options::let_last_win(const std::string& name) const { app_->get_option(name)->take_last(); }
@@ -43,11 +74,7 @@ void Options::text(const std::string& names, const std::string& what, std::strin
 
 void Options::text(const std::string& names, const std::string& what, const Reader& read,
                    const std::string& help) const {
-  // An empty value, as from a script's unset variable, is as good as none.
-  const auto read_any = [read](const std::string& value) {
-    if (!value.empty()) read(value);
-  };
-  app_->add_option_function<std::string>(names, read_any, help)->type_name(what)->group(group_);
+  app_->add_option_function<std::string>(names, read, help)->type_name(what)->group(group_);
 }
 
 void Options::required(const std::string& names, const std::string& what, std::string& value,
@@ -142,6 +169,7 @@ void apply_settings(const std::vector<Setting>& settings,
 void apply_words(const std::string& words, const std::function<void(const Options&)>& declare) {
   CLI::App app;
   declare(Options(app));
+  refuse_missing_values(app, CLI::detail::split_up(words));
   try {
     app.parse(words);
   } catch (const CLI::Error& error) {
@@ -165,6 +193,10 @@ Options CommandLine::add_command(const std::string& name, const std::string& sum
 }
 
 std::optional<std::string> CommandLine::parse(std::vector<std::string> words) {
+  for (const CLI::App* command : app_->get_subcommands({})) {
+    if (!words.empty() && command->check_name(words[0]))
+      refuse_missing_values(*command, std::span(words).subspan(1));
+  }
   std::ranges::reverse(words);
   std::string flaw;
   try {

@@ -18,14 +18,6 @@ bool has_word(const std::vector<std::string>& words, const std::string& word) {
       words, [&](const std::string& other) { return lower_case(other) == lower_case(word); });
 }
 
-// The choice within two edits of `word`, which is one that beats a decoy three edits away.
-std::optional<std::string> slip_for(const std::string& word, std::vector<std::string> choices) {
-  const std::string decoy = word + "???";
-  choices.insert(choices.begin(), decoy);
-  const std::string found = nearest(word, choices);
-  return found == decoy ? std::nullopt : std::optional(found);
-}
-
 std::vector<std::string> every_operator() {
   std::vector<std::string> names = onnx_operator_names();
   std::ranges::move(tflite_operator_names(), std::back_inserter(names));

@@ -140,6 +140,8 @@ void add_to_json(Json& json, const Report& report) {
     json["unmeasured"].push_back({{"cause", doubt.cause}, {"share", doubt.share}});
   if (report.vendor_estimate_ms) json["vendor_estimate_ms"] = *report.vendor_estimate_ms;
   json["fps"] = timing ? Json(timing->fps) : Json();
+  json["frames"] = report.frames;
+  json["precision"] = or_null(main_precision(report));
   json["expected_error_percent"] =
       timing && timing->expected_error > 0 ? Json(timing->expected_error) : Json();
   json["ddr"] = timing ? ddr_json(*timing) : Json();
@@ -153,6 +155,9 @@ void add_to_json(Json& json, const Report& report) {
   json["tools_version"] = or_null(report.tools_version);
   json["inputs"] = ports_json(report.inputs);
   json["outputs"] = ports_json(report.outputs);
+  for (size_t index = 0; index < report.outputs.size(); ++index)
+    json["outputs"][index]["sqnr_db"] =
+        report.sqnr_db.empty() ? Json() : Json(report.sqnr_db[index]);
   json["commands"] = report.commands;
   add_to_json(json, timing ? timing->statistics : Statistics());
   Json& memory = json["memory"] = Json::object();

@@ -91,10 +91,31 @@ Timing time_inference(const Trace& trace) {
   return timing;
 }
 
+// The frames of an input of pictures, if the outputs keep them apart; or else 1.
+int64_t batch_of(const Stream& stream) {
+  if (stream.inputs.empty() || stream.inputs[0].type.rank() < 4) return 1;
+  const int64_t batch = std::max<int64_t>(stream.inputs[0].type.shape[0], 1);
+  const auto keeps_it = [&](const Port& port) {
+    return port.type.rank() > 0 && port.type.shape[0] == batch;
+  };
+  return std::ranges::any_of(stream.outputs, keeps_it) ? batch : 1;
+}
+
 }  // namespace
 
 std::string_view name_of(Bound bound) {
   return std::array{"compute", "ddr", "sram", "overhead"}[static_cast<size_t>(bound)];
+}
+
+std::string main_precision(const Report& report) {
+  std::map<std::string, int64_t> work;
+  for (size_t index = 0; index < report.operands.size(); ++index) {
+    const Layer& layer = report.layers[index];
+    if (layer.nodes > 0) work[report.operands[index].precision] += layer.macs + 1;
+  }
+  work.erase("");
+  if (work.empty()) return "";
+  return std::ranges::max_element(work, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 std::vector<size_t> layers_named(const Report& report, const std::string& name) {
@@ -136,6 +157,7 @@ Report make_report(const Stream& stream, const std::string& soc, const Trace* tr
                 std::ssize(stream.commands)};
   std::erase_if(report.outputs, is_extent_port);
   report.tools_version = stream.tools_version;
+  report.frames = std::max<int64_t>(stream.frames, batch_of(stream));
   std::set<int32_t> subgraphs;
   for (const Layer& layer : stream.layers) {
     report.total_nodes += layer.nodes;
@@ -151,7 +173,8 @@ Report make_report(const Stream& stream, const std::string& soc, const Trace* tr
     report.layers = std::move(all_layers);
     report.timing = time_inference(*trace);
     report.timing->layers = time_layers(*trace, layer_of, report.layers.size());
-    report.timing->fps = 1e3 * stream.frames / std::max(report.timing->latency_ms, 1e-9);
+    report.timing->fps =
+        1e3 * static_cast<double>(report.frames) / std::max(report.timing->latency_ms, 1e-9);
     report.timing->critical_path = critical_stretches(stream, *trace, report.layers, layer_of);
     charge_fallbacks(report.layers, *report.timing);
   }

@@ -64,7 +64,12 @@ struct Report {
   std::optional<Timing> timing;
   std::vector<LayerOperands> operands;  // One for each layer.
   std::optional<double> vendor_estimate_ms;
+  int64_t frames = 1;           // That one inference takes.
+  std::vector<double> sqnr_db;  // Of each output against the float model's; empty if not measured.
 };
+
+// That of the layers with most of the multiplications, or empty.
+std::string main_precision(const Report& report);
 
 // `trace` may be null. `shapes` are the compiler's, if the stream has just been compiled.
 Report make_report(const Stream& stream, const std::string& soc, const Trace* trace);

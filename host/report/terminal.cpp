@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "host/report/fallbacks.h"
 #include "models/datapath/datapath.h"
@@ -35,16 +36,17 @@ std::string share(double microseconds, const Timing& timing) {
   return fmt::format("{:.0f}%", microseconds / 10 / std::max(timing.latency_ms, 1e-9));
 }
 
-std::string headline(const Timing& timing) {
+std::string headline(const Timing& timing, int64_t frames) {
   return fmt::format(
-      "  Latency    {:.3f} ms{}, {:.1f} frames/s\n"
+      "  Latency    {:.3f} ms{}, {:.1f} frames/s{}\n"
       "  DDR        {} read, {} written; {:.2f} GB/s on average, {:.2f} at the peak\n",
       timing.latency_ms,
       timing.range_ms[1] > 0
           ? " (likely " + range_text(timing.range_ms[0], timing.range_ms[1]) + ")"
           : "",
-      timing.fps, megabytes(timing.ddr_read_bytes), megabytes(timing.ddr_write_bytes),
-      timing.average_gbps, timing.peak_gbps);
+      timing.fps, frames > 1 ? fmt::format(" with {} in each call", frames) : "",
+      megabytes(timing.ddr_read_bytes), megabytes(timing.ddr_write_bytes), timing.average_gbps,
+      timing.peak_gbps);
 }
 
 std::string engine_table(const Report& report, const Timing& timing) {
@@ -158,7 +160,7 @@ std::string few_names(const std::vector<std::string>& names) {
 
 std::string terminal_text(const Report& report) {
   std::string text = printable(fmt::format("{} on {}", report.model, report.soc)) + "\n";
-  if (report.timing) text += headline(*report.timing);
+  if (report.timing) text += headline(*report.timing, report.frames);
   if (report.timing && report.timing->energy) text += energy_text(*report.timing->energy);
   if (report.vendor_estimate_ms) {
     text += fmt::format("  Vendor's   estimate is {:.3f} ms, for the layers alone on its own SoC\n",
@@ -172,6 +174,12 @@ std::string terminal_text(const Report& report) {
   if (report.timing && report.timing->handover_us > 0) {
     text += fmt::format("  Fallback   costs {:.3f} ms, of which {:.3f} in hand-overs and bridges\n",
                         report.timing->fallback_us / 1e3, report.timing->handover_us / 1e3);
+  }
+  if (!report.sqnr_db.empty()) {
+    const size_t worst = std::ranges::min_element(report.sqnr_db) - report.sqnr_db.begin();
+    text += fmt::format(
+        "  Accuracy   {:.1f} dB of SQNR against float{}\n", report.sqnr_db[worst],
+        report.sqnr_db.size() > 1 ? fmt::format(" in output {}, the worst", worst) : "");
   }
   const bool has_path = report.timing && !report.timing->critical_path.empty();
   if (has_path) {
@@ -205,9 +213,25 @@ int64_t class_count(const TensorType& scores) {
 }
 
 // Label files for TensorFlow's classifiers start with "background", which other models lack.
-bool labels_suit(size_t labels, const TensorType& scores) {
+bool labels_suit(const std::vector<std::string>& labels, const TensorType& scores) {
+  const std::set<std::string> no_class = {
+      "background", "bg",   "dummy", "???",   "none",   "n/a",   "unlabeled", "unlabelled",
+      "unknown",    "void", "other", "label", "labels", "class", "classes",   "name"};
   const auto count = static_cast<size_t>(class_count(scores));
-  return count > 0 && (labels == count || labels == count + 1);
+  if (count == 0 || labels.size() != count + 1) return count > 0 && labels.size() == count;
+  return std::ranges::any_of(split(lower_case(labels[0]), " \t_,:;'\""),
+                             [&](const std::string& word) { return no_class.contains(word); });
+}
+
+void refuse_surplus_label(const std::vector<std::string>& labels, const std::string& file,
+                          const TensorType& scores) {
+  const int64_t count = class_count(scores);
+  if (count == 0 || std::ssize(labels) != count + 1 || labels_suit(labels, scores)) return;
+  throw InputError(
+      "bad-input",
+      fmt::format("{} has {} labels for {} classes, so either '{}' or '{}' is one too many", file,
+                  labels.size(), count, short_name(labels.front()), short_name(labels.back())),
+      "remove the surplus line, or name the first 'background' if that is what it is");
 }
 
 std::string top_classes(const Tensor& scores, const std::vector<std::string>& labels) {
@@ -215,7 +239,7 @@ std::string top_classes(const Tensor& scores, const std::vector<std::string>& la
   if (class_count(scores.type()) == 0) return "";
   const Tensor reals = converted(scores, DataType::fp64);
   const std::vector<double> values(reals.as<double>(), reals.as<double>() + count);
-  const bool named = labels_suit(labels.size(), scores.type());
+  const bool named = labels_suit(labels, scores.type());
   std::string text;
   for (const size_t index : largest(values, kTopClasses)) {
     const std::string label = named ? labels[index + labels.size() - count] : "";

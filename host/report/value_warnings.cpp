@@ -136,6 +136,20 @@ Diagnostic flag_warning(const Stream& stream, const FlaggedStage& flagged,
   const char* compare = relaxed ? "; --cpu-only shows whether fp16 is the cause" : "";
   const char* optimize =
       relaxed ? "; for a mask or an RMSNorm in an ONNX model, run `npusim optimize`" : "";
+  if (flagged.flag == ValueFlag::sum_overflow) {
+    return {Severity::warning, "value-overflow",
+            fmt::format("{} is the first to overflow its 32-bit accumulator, which wraps here and "
+                        "may saturate on a board; the outputs are wrong",
+                        place),
+            "split the sum into shorter ones, or use 16-bit operands, whose sums have 64 bits"};
+  }
+  if (flagged.flag == ValueFlag::integer_by_zero) {
+    return {Severity::warning, "value-overflow",
+            fmt::format("{} is the first to divide by zero, and integers cannot show that in the "
+                        "outputs",
+                        place),
+            "keep its divisor away from 0; if that is quantised, by more than half a step"};
+  }
   if (flagged.flag == ValueFlag::nan) {
     return {Severity::warning, "not-a-number",
             fmt::format("{} is the first to give NaN; {}", place, effect),

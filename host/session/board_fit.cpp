@@ -15,10 +15,10 @@
 #include "host/compiler/compiler.h"
 #include "host/driver/board.h"
 #include "host/report/terminal.h"
+#include "host/session/apart.h"
 #include "host/session/board_times.h"
 #include "host/session/preparation.h"
 #include "host/session/request_options.h"
-#include "support/processes.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -204,9 +204,14 @@ void BoardFit::simulate(const std::vector<Point>& points) {
   const std::vector<Job> jobs(missing.begin(), missing.end());
   size_t done = 0;
   std::set<size_t> off_arm;
-  run_in_children(
-      jobs.size(), [&](size_t job) { return simulate_here(jobs[job]); },
-      [&](size_t job, const std::optional<std::string>& text) {
+  run_apart(
+      jobs.size(),
+      [&](size_t job, Json& json, Outcome& /*outcome*/) {
+        json["text"] = simulate_here(jobs[job]);
+      },
+      [&](size_t job, const Json& report) {
+        const auto text = report.contains("text") ? std::optional(report["text"].get<std::string>())
+                                                  : std::nullopt;
         if (!text || text->starts_with(kFailed)) {
           throw Rejection("cannot-simulate",
                           fmt::format("{}: {}", measurements_[jobs[job].first].place,

@@ -9,8 +9,9 @@
 #include "host/session/input_files.h"
 #include "host/session/output_files.h"
 #include "host/session/preparation.h"
+#include "host/study/fidelity.h"
 #include "models/datapath/executor.h"
-#include "support/files.h"
+#include "support/file_set.h"
 
 namespace npusim {
 namespace {
@@ -31,13 +32,12 @@ void compile_into(const CompileRequest& request, CompileResult& result) {
 
   const bool writes = !request.stream_path.empty() && !request.check_only;
   const bool with_values = writes || request.executes;
-  if (writes) refuse_to_replace(request.stream_path, model.path);
-  for (const std::string& output : request.raw_outputs) refuse_to_replace(output, model.path);
   const Graph& graph = result.graph.emplace(import_graph(model));
   result.add(check_inputs(model.inputs, with_values));
-  const Compiled& compiled = result.compiled.emplace(
-      compile_requested(model, graph, target,
-                        compile_options(model, graph, target, with_values, result.diagnostics)));
+  const CompileOptions options =
+      compile_options(model, graph, target, with_values, result.diagnostics);
+  const Compiled& compiled =
+      result.compiled.emplace(compile_requested(model, graph, target, options));
   result.add(compiled.diagnostics);
   const Report& report = result.report.emplace(
       make_report(compiled.stream, target.name, nullptr, compiled.layer_shapes));
@@ -51,16 +51,23 @@ void compile_into(const CompileRequest& request, CompileResult& result) {
                  "leave it out, or use `npusim run`"}});
   }
   if (has_errors(result.diagnostics)) return;
+  Sample outputs;
   if (request.executes) {
-    const Sample inputs =
-        read_inputs(model.inputs.paths, inputs_of(compiled.stream), model.inputs.image);
-    write_raw_outputs(request.raw_outputs,
-                      with_true_sizes(compiled.stream, execute_untimed(compiled.stream, inputs)));
+    const Stream& stream = compiled.stream;
+    const Sample inputs = read_inputs(model.inputs.paths, inputs_of(stream), model.inputs.image);
+    outputs = with_true_sizes(stream, execute_untimed(stream, inputs));
+    if (narrows(graph, options, stream)) {
+      const Fidelity fidelity = judge_fidelity(graph, target, options, stream, inputs, outputs);
+      result.report->sqnr_db = fidelity.sqnr_db;
+      result.add(fidelity.warnings);
+    }
   }
-  if (!writes) return;
-  const std::string bytes = serialize_stream(compiled.stream);
-  write_file(request.stream_path, bytes);
-  result.written_bytes = std::ssize(bytes);
+  const std::string bytes = writes ? serialize_stream(compiled.stream) : "";
+  FileSet files;
+  if (request.executes) add_raw_outputs(files, request.raw_outputs, outputs);
+  if (writes) files.add(request.stream_path, bytes);
+  files.commit();
+  if (writes) result.written_bytes = std::ssize(bytes);
 }
 
 }  // namespace

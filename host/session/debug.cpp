@@ -91,7 +91,7 @@ Outcome debug_stream(const DebugRequest& request, std::istream& commands, std::o
     if (!found.empty()) answers << "The validator found this:\n" << terminal_text(found);
     Debuggee debuggee(session.stream(), session.soc(), session.names().buffers,
                       inputs_to_debug(request, session, answers), request.jitter_seed);
-    Debugger debugger(debuggee, source_lines(request.model.path), request.model.inputs.paths);
+    Debugger debugger(debuggee, source_lines(request.model.path));
     if (request.interactive) answers << "Type help for the commands.\n";
     converse(debugger, request.interactive, commands, answers, outcome);
     if (const auto& fault = debuggee.fault()) outcome.add({*fault});

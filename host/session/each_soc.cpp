@@ -3,6 +3,7 @@
 #include "host/session/apart.h"
 #include "host/session/input_files.h"
 #include "host/session/preparation.h"
+#include "host/study/sweep_results.h"
 
 namespace npusim {
 
@@ -31,6 +32,7 @@ EachSocResult run_on_each_soc(RunRequest request) {
       for (Diagnostic& error : errors) error.message.insert(0, result.names[index] + ": ");
       result.add(errors);
     }
+    result.add(note_unlike_precisions(reports));
     result.reports = std::move(reports);
   });
   return result;

@@ -14,7 +14,7 @@
 #include "host/tensors/tensor_files.h"
 #include "models/datapath/datapath.h"
 #include "models/datapath/executor.h"
-#include "support/files.h"
+#include "support/file_record.h"
 
 namespace npusim {
 namespace {
@@ -31,11 +31,7 @@ std::vector<Tensor> read_expected(const RunRequest& request, const Stream& strea
     while (paths.size() < ports.size()) paths.push_back(output_path(folder, paths.size()));
   }
   // Otherwise a run that fails would pass the next time.
-  for (const std::string& path : paths) {
-    for (const std::string& written : request.raw_outputs) refuse_to_replace(written, path);
-    for (size_t index = 0; index < outputs.size() && !request.output_folder.empty(); ++index)
-      refuse_to_replace(output_path(request.output_folder, index), path);
-  }
+  for (const std::string& path : paths) record_use(path, FileUse::kept);
   try {
     return read_inputs(paths, ports, {});
   } catch (const InputError& error) {
@@ -43,6 +39,11 @@ std::vector<Tensor> read_expected(const RunRequest& request, const Stream& strea
     throw InputError(cause.code, "--expect reads the outputs as it does inputs: " + cause.message,
                      "give one file for each output, with its type and shape");
   }
+}
+
+std::vector<Tensor> outputs_of(const Stream& stream, const Sample& inputs, int64_t repeats) {
+  Emulation emulation;
+  return with_true_sizes(stream, emulate_repeatedly(stream, inputs, repeats, emulation));
 }
 
 Tensor codes_as_doubles(Tensor tensor) {
@@ -94,7 +95,7 @@ Diagnostics check_expected(const RunRequest& request, const Stream& stream, cons
     throw InputError("bad-input", paths[0] + " has no weights, so it gives no outputs to expect",
                      "compile it with --calibrate DIR");
   }
-  const std::vector<Tensor> wanted = good ? with_true_sizes(*good, execute_untimed(*good, inputs))
+  const std::vector<Tensor> wanted = good ? outputs_of(*good, inputs, request.repeats.value_or(1))
                                           : read_expected(request, stream, outputs);
   if (wanted.size() != outputs.size()) {
     throw InputError(
@@ -103,6 +104,16 @@ Diagnostics check_expected(const RunRequest& request, const Stream& stream, cons
         "give a stream with the same inputs and outputs");
   }
   Diagnostics found;
+  if (paths.size() == 1 && is_folder(paths[0])) {
+    for (const std::string& lacking : outputs_from(paths[0], outputs.size())) {
+      record_use(lacking, FileUse::kept);
+      found.push_back(
+          {Severity::error, "outputs-differ",
+           fmt::format("{} is expected, but the model has only {} output(s)", lacking,
+                       outputs.size()),
+           "export the model with all its outputs, or take that file out of the folder"});
+    }
+  }
   for (size_t index = 0; index < outputs.size(); ++index) {
     const auto difference =
         difference_of(outputs[index], wanted[index], request.tolerance.value_or(0));

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "firmware/npy.h"
 #include "host/report/json_null.h"
 #include "host/report/terminal.h"
 #include "host/session/apart.h"
@@ -73,12 +74,17 @@ bool succeeds(const std::function<void()>& step) {
 }
 
 bool starts_readably(const std::vector<std::string>& files) {
-  return succeeds([&] { shapes_in_files(files)(0, ""); });
+  return succeeds([&] {
+    const auto shape_of = shapes_in_files(files);
+    if (!is_archive_file(files[0])) shape_of(0, "");
+  });
 }
 
 // How many inputs the model has is not known yet. If several, their files share a subfolder.
 std::vector<std::string> with_its_neighbours(const std::string& file, const std::string& folder) {
-  if (std::filesystem::equivalent(std::filesystem::path(file).parent_path(), folder)) return {file};
+  if (is_archive_file(file) ||
+      std::filesystem::equivalent(std::filesystem::path(file).parent_path(), folder))
+    return {file};
   for (const auto& files : find_samples(folder, 2).samples) {
     if (std::ranges::count(files, file) > 0 && starts_readably(files)) return files;
   }
@@ -93,7 +99,8 @@ void take_shapes(const std::string& folder, ImportOptions& options) {
   const std::vector<std::string> files = with_its_neighbours(first->front(), folder);
   options.shape_in_file = [files](size_t index, const std::string& name) {
     for (const std::string& file : files) {
-      if (is_named_after(file, name)) return shapes_in_files({file})(0, name);
+      if (!is_archive_file(file) && is_named_after(file, name))
+        return shapes_in_files({file})(0, name);
     }
     return shapes_in_files(files)(index, name);
   };
@@ -138,7 +145,10 @@ class FolderRun {
     std::iota(all.begin(), all.end(), 0);
     // Those that shared a process with one that killed it get a process each.
     const size_t batch = std::clamp<size_t>(all.size() / kFewestBatches, 1, kLargestBatch);
+    if (!request_.output_folder.empty()) expect_outputs();
     run_batches(run_batches(all, batch), 1);
+    if (outputs_) outputs_->commit();
+    outputs_.reset();
     summarise();
   }
 
@@ -183,7 +193,11 @@ class FolderRun {
       Outcome outcome;
       outcome.attempt([&] {
         Answer answer = session_.answer(session_.read_inputs(files));
-        answer.warnings.clear();  // They come with all the others.
+        // The rest come with those of all the other samples.
+        std::erase_if(answer.warnings,
+                      [](const Diagnostic& found) { return found.code != "accuracy-lost"; });
+        for (Diagnostic& loss : answer.warnings)
+          loss.message.insert(0, fmt::format("on {}, ", place_of_sample(files).string()));
         Evaluation evaluation = session_.evaluate(std::move(answer));
         result_.report = std::move(evaluation.report);
         result_.add(evaluation.diagnostics);
@@ -198,6 +212,16 @@ class FolderRun {
 
   std::string folder_of(size_t sample) const {
     return std::filesystem::path(request_.output_folder) / samples_[sample].name;
+  }
+
+  void expect_outputs() {
+    FileSet& files = outputs_.emplace();
+    const size_t count = result_.report.value().outputs.size();
+    for (size_t sample = 0; sample < samples_.size(); ++sample) {
+      for (size_t index = 0; index < count; ++index)
+        files.expect(output_path(folder_of(sample), index));
+      for (const std::string& stale : outputs_from(folder_of(sample), count)) files.remove(stale);
+    }
   }
 
   // In a child. An output that cannot be written is no fault of the sample's, and so is thrown.
@@ -216,7 +240,8 @@ class FolderRun {
     if (classifies_ && answer.outputs[0].elements() > 0) {
       if (const auto peak = peak_of(answer.outputs[0])) json["class"] = *peak;
     }
-    if (!request_.output_folder.empty()) write_outputs(folder_of(index), answer.outputs);
+    for (size_t output = 0; outputs_ && output < answer.outputs.size(); ++output)
+      outputs_->fill(output_path(folder_of(index), output), serialize_npy(answer.outputs[output]));
     return json;
   }
 
@@ -233,6 +258,7 @@ class FolderRun {
                 for (const size_t index : batch(number)) list.push_back(run_sample(index));
               },
               [&](size_t number, const Json& json) {
+                if (outputs_) outputs_->stop_if_interrupted();
                 const std::span own = batch(number);
                 if (!json.contains("samples")) {
                   if (size == 1) return take(own[0], json);
@@ -259,8 +285,9 @@ class FolderRun {
         sample.failure = warning.message;
         failures_.emplace(index, warning);
         // An earlier run's must not pass for this one's.
-        if (!request_.output_folder.empty())
-          remove_outputs(folder_of(index), session_.stream().outputs.size());
+        for (size_t output = 0; outputs_ && output < result_.report.value().outputs.size();
+             ++output)
+          outputs_->remove(output_path(folder_of(index), output));
       } else {
         warnings_[warning.code].emplace(index, warning);
       }
@@ -313,6 +340,7 @@ class FolderRun {
   FolderResult& result_;
   Session session_;
   SampleList files_;
+  std::optional<FileSet> outputs_;
   std::vector<SampleResult> samples_;
   bool classifies_ = false;
   std::vector<std::string> labels_;                               // By class.

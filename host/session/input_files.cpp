@@ -19,9 +19,9 @@ Diagnostic samples_left_out(const std::string& option, std::vector<std::string> 
   return {Severity::warning, "samples-left-out",
           fmt::format("{} leaves out {} file(s) or folder(s): {}{}", option, count, join(names),
                       count > kNamesShown ? ", ..." : ""),
-          nested
-              ? "give each sample a subfolder, with a picture, .npy or .bin file for each input"
-              : "save samples as pictures, .npy or .bin files, under names without a leading dot"};
+          nested ? "give each sample an .npz, or a subfolder with a file for each input"
+                 : "save samples as pictures, .npy, .npz or .bin files, under names without a "
+                   "leading dot"};
 }
 
 std::vector<Expected> inputs_of(const Graph& graph) {

@@ -24,32 +24,38 @@ CompileResult LiveModel::place(const InputShapes& shapes) const {
   return compile_model(request);
 }
 
-void LiveModel::compile_for(const InputShapes& shapes, const Sample& inputs, bool in_float,
-                            Outcome& outcome) {
-  compiled_for_.reset();
-  last_.reset();
-  ModelRequest model = shaped(shapes);
-  if (in_float) model = {.path = model.path, .cpu_only = true, .import = model.import};
-  model.stand_ins = {inputs};
+void LiveModel::compile_for(const Compilation& wanted, Outcome& outcome) {
+  ModelRequest model = shaped(wanted.shapes);
+  if (wanted.in_float) model = {.path = model.path, .cpu_only = true, .import = model.import};
+  model.stand_ins = {wanted.first_feed};
   outcome.add(check_inputs(model.inputs, true));
-  if (session_) {
-    session_->recompile(model, outcome);
+  const auto judge = [&](const Stream& stream, const Report& report) {
+    if (wanted.in_float) return Diagnostics();
+    const SocConfig& soc = session_.value().soc();
+    Diagnostics found = check_compiled(request_, &soc, target_of(model, &soc), stream, report);
+    std::ranges::move(check_guards(request_.guards, report), std::back_inserter(found));
+    return found;
+  };
+  if (compiled_for_ && session_) {
+    session_->recompile(model, outcome, judge);
   } else {
     session_.emplace(SessionRequest{request_.soc, model}, outcome);
+    Diagnostics found = judge(session_->stream(), outcome.report.value());
+    if (has_errors(found)) throw Rejection(std::move(found));
+    outcome.add(found);
   }
-  if (!in_float) {
-    const SocConfig& soc = session_->soc();
-    const Report& report = outcome.report.value();
-    outcome.add(check_compiled(request_, &soc, target_of(model, &soc), session_->stream(), report));
-    outcome.add(check_guards(request_.guards, report));
-  }
-  if (!has_errors(outcome.diagnostics)) compiled_for_ = {shapes, in_float};
+  last_.reset();
+  compiled_for_ = wanted;
 }
 
 std::vector<Tensor> LiveModel::infer(const InputShapes& shapes, const Sample& inputs, bool in_float,
                                      Outcome& outcome) {
-  if (compiled_for_ != std::pair(shapes, in_float)) compile_for(shapes, inputs, in_float, outcome);
-  if (!compiled_for_ || !session_) return {};
+  if (!compiled_for_ || compiled_for_->shapes != shapes || compiled_for_->in_float != in_float) {
+    compile_for({shapes, in_float, inputs}, outcome);
+  } else if (!session_.value().has_stream()) {
+    compile_for(Compilation(*compiled_for_), outcome);
+  }
+  if (!session_) return {};
   Answer answer = session_->answer(fit_inputs(inputs, inputs_of(session_->stream()), "the feed"));
   outcome.add(answer.warnings);
   std::vector<Tensor> outputs = std::exchange(answer.outputs, {});
@@ -62,7 +68,7 @@ void LiveModel::reset_state() {
 }
 
 std::optional<Evaluation> LiveModel::last_evaluation() const {
-  if (!last_ || !session_) return std::nullopt;
+  if (!last_ || !session_ || !session_->has_stream()) return std::nullopt;
   return session_->evaluate(*last_);
 }
 

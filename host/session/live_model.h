@@ -8,7 +8,8 @@ namespace npusim {
 using InputShapes = std::map<std::string, Dims>;
 
 // A model that is fed for as long as a program likes, with inputs of any shapes. It is compiled
-// when the shapes change, which also resets its state. Like a Session it makes the process's Board.
+// when the shapes change, which also resets its state. A feed that is refused changes nothing. Like
+// a Session it makes the process's Board.
 class LiveModel {
  public:
   explicit LiveModel(CompileRequest request);
@@ -25,13 +26,18 @@ class LiveModel {
   std::optional<Evaluation> last_evaluation() const;
 
  private:
+  struct Compilation {
+    InputShapes shapes;
+    bool in_float = false;
+    Sample first_feed;
+  };
+
   ModelRequest shaped(const InputShapes& shapes) const;
-  void compile_for(const InputShapes& shapes, const Sample& inputs, bool in_float,
-                   Outcome& outcome);
+  void compile_for(const Compilation& wanted, Outcome& outcome);
 
   CompileRequest request_;
   std::optional<Session> session_;
-  std::optional<std::pair<InputShapes, bool>> compiled_for_;
+  std::optional<Compilation> compiled_for_;
   std::optional<Answer> last_;
 };
 

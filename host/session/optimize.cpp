@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include "host/session/input_files.h"
 #include "host/session/preparation.h"
-#include "support/files.h"
+#include "support/file_set.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -128,11 +128,7 @@ void optimize_into(const OptimizeRequest& request, OptimizeResult& result) {
 
   auto original = optimize::OnnxFile::read(model.path, same_shapes(model, graph));
   graph = {};  // Its weights are a large part of the memory.
-  if (!request.output_path.empty()) {
-    original.protect_from(request.output_path);
-    for (const std::string& input : model.inputs.paths)
-      refuse_to_replace(request.output_path, input);
-  }
+  refuse_to_replace_input(request.output_path);
   original = original.cut();
   const optimize::Optimized found = optimize::search(original, task);
   result.before = found.before;

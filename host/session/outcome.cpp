@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/file_record.h"
+
 namespace npusim {
 
 void Outcome::merge(const Outcome& other) {
@@ -10,6 +12,7 @@ void Outcome::merge(const Outcome& other) {
 }
 
 void Outcome::attempt(const std::function<void()>& step) {
+  const FileRecord record;
   try {
     step();
   } catch (const Rejection& error) {
@@ -18,6 +21,11 @@ void Outcome::attempt(const std::function<void()>& step) {
     merge({kBadInput, error.diagnostics()});
   } catch (const InvalidOperation& error) {
     add({{Severity::error, "bad-values", error.what(), "check the model's inputs"}});
+  } catch (const std::filesystem::filesystem_error& error) {
+    merge({kBadInput,
+           {{Severity::error, "unreadable-file",
+             "cannot use " + error.path1().string() + ": " + error.code().message(),
+             "check the path"}}});
   } catch (const std::bad_alloc&) {
     merge({kBadInput,
            {{Severity::error, "out-of-memory", "this computer ran out of memory",

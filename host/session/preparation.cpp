@@ -10,6 +10,7 @@
 #include "host/session/dialect.h"
 #include "host/session/input_files.h"
 #include "host/session/number_options.h"
+#include "soc_configs/loader/soc_files.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -117,7 +118,7 @@ std::vector<std::string> several_socs(const SocRequest& request) {
   if (lower_case(name) == "all") return shipped_socs();
   std::error_code error;
   const bool listed = name.find(',') != std::string::npos && !std::filesystem::exists(name, error);
-  return listed ? split(name, ",") : std::vector<std::string>();
+  return listed ? with_all_spelt_out(split(name, ",")) : std::vector<std::string>();
 }
 
 SocConfig load_soc(const SocRequest& request, Diagnostics& notes) {

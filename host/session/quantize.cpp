@@ -11,7 +11,7 @@
 #include "host/session/number_options.h"
 #include "host/session/preparation.h"
 #include "host/session/test_set.h"
-#include "support/files.h"
+#include "support/file_set.h"
 
 namespace npusim {
 namespace {
@@ -48,8 +48,6 @@ void check_request(const QuantizeRequest& request) {
   if (!has_calibration(model))
     throw InputError("usage", "there is nothing to calibrate on",
                      "give --calibrate DIR with typical inputs");
-  if (request.options_path.empty()) return;
-  refuse_to_replace(request.options_path, model.path);
 }
 
 // Those of the user's provider options that are not about numbers stay in the file.
@@ -86,6 +84,7 @@ void quantize_into(const QuantizeRequest& request, QuantizeResult& result) {
     throw InputError("usage", "quantize chooses the precisions itself",
                      "leave out --cpu-only, --precision, tensor_bits and the layers' precisions");
   const TestSet set = read_test_set(request, graph, options, result.diagnostics);
+  refuse_to_replace_input(request.options_path);
   const auto most =
       std::max(static_cast<size_t>(kJudgingBudget / (work_of(graph) + 1)), kFewestJudged);
   SearchTask task = model.inputs.paths.empty() ? hold_out(set, most, options.calibration)

@@ -1,6 +1,8 @@
 #include "host/session/request_options.h"
 
 #include <fmt/core.h>
+#include <cmath>
+
 #include "host/session/dialect.h"
 #include "host/session/preparation.h"
 #include "support/text.h"
@@ -32,8 +34,9 @@ LayerPrecision parse_layer_precision(const std::string& text) {
 }
 
 double parse_milliseconds(const std::string& text) {
-  if (const auto seconds = parse_quantity(text, Unit::seconds)) return *seconds * 1e3;
-  if (const auto number = parse_quantity(text, Unit::number)) return *number;
+  const std::optional<double> seconds = parse_quantity(text, Unit::seconds);
+  const double ms = seconds ? *seconds * 1e3 : parse_quantity(text, Unit::number).value_or(NAN);
+  if (std::isfinite(ms) && ms >= 0) return ms;
   throw InputError("usage", fmt::format("--max-latency {} is no time", text), "write it as 16.7ms");
 }
 

@@ -19,7 +19,8 @@ namespace npusim {
 namespace {
 
 // Warns if the labels will name nothing.
-Diagnostics check_labels(const RunRequest& request, const Stream& stream, size_t labels) {
+Diagnostics check_labels(const RunRequest& request, const Stream& stream,
+                         const std::vector<std::string>& labels) {
   if (request.labels_path.empty()) return {};
   std::vector<std::string> counts;
   for (const Port& port :
@@ -31,11 +32,31 @@ Diagnostics check_labels(const RunRequest& request, const Stream& stream, size_t
     }
     if (class_count(port.type) > 0) counts.push_back(std::to_string(class_count(port.type)));
   }
+  for (const Port& port : stream.outputs)
+    refuse_surplus_label(labels, request.labels_path, port.type);
   return {{Severity::warning, "option-ignored",
            fmt::format("{} has {} labels, but the model has {}, so none is shown",
-                       request.labels_path, labels,
+                       request.labels_path, labels.size(),
                        counts.empty() ? "no vector of scores" : join(counts, " or ") + " classes"),
            "give a classifier the file that it was trained with, with one class on each line"}};
+}
+
+void write_values(const RunRequest& request, Session& session, const Sample& inputs,
+                  const std::vector<Tensor>& outputs) {
+  std::optional<KeptResults> kept;
+  if (!request.dump_folder.empty())
+    kept = session.keep_results(inputs, request.repeats.value_or(1));
+  for (const std::string& path : request.raw_outputs) refuse_to_replace_input(path);
+  std::vector<std::string> feeds;
+  for (size_t index = 0; index < outputs.size() && !request.output_folder.empty(); ++index) {
+    std::ranges::copy_if(request.model.inputs.paths, std::back_inserter(feeds),
+                         std::bind_front(would_replace, output_path(request.output_folder, index)));
+  }
+  FileSet files(feeds);
+  add_raw_outputs(files, request.raw_outputs, outputs);
+  if (!request.output_folder.empty()) add_outputs(files, request.output_folder, outputs);
+  if (kept) add_kept_tensors(files, request.dump_folder, kept->compiled, kept->outputs);
+  files.commit();
 }
 
 }  // namespace
@@ -78,7 +99,7 @@ void settle(RunRequest& request) {
 void run_settled(const RunRequest& request, RunResult& result) {
   if (!request.labels_path.empty()) result.labels = read_labels(request.labels_path);
   Session session(request, result);
-  result.add(check_labels(request, session.stream(), result.labels.size()));
+  result.add(check_labels(request, session.stream(), result.labels));
   const Sample inputs =
       request.timing_only ? Sample() : session.read_inputs(request.model.inputs.paths);
   Evaluation evaluation = session.infer(inputs, request.repeats.value_or(1));
@@ -99,13 +120,7 @@ void run_settled(const RunRequest& request, RunResult& result) {
 
   if (!request.expected.empty())
     result.add(check_expected(request, session.stream(), inputs, result.outputs));
-
-  write_raw_outputs(request.raw_outputs, result.outputs);
-  if (!request.output_folder.empty()) write_outputs(request.output_folder, result.outputs);
-  if (!request.dump_folder.empty()) {
-    const KeptResults kept = session.keep_results(inputs);
-    write_kept_tensors(request.dump_folder, kept.compiled, kept.outputs);
-  }
+  write_values(request, session, inputs, result.outputs);
   result.add(check_guards(request.guards, report));
 }
 

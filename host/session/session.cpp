@@ -8,9 +8,19 @@
 #include "host/report/value_warnings.h"
 #include "host/session/input_files.h"
 #include "host/session/preparation.h"
+#include "host/study/fidelity.h"
 #include "models/datapath/executor.h"
 
 namespace npusim {
+namespace {
+
+bool is_uniform(const Tensor& tensor) {
+  const Tensor dense = to_dense(tensor);
+  const std::string_view bytes(dense.as<char>(), dense.bytes());
+  return bytes.empty() || bytes.starts_with(bytes.substr(size_of(dense.dtype)));
+}
+
+}  // namespace
 
 Session::Session(SessionRequest request) : request_(std::move(request)) {
   Outcome progress;
@@ -33,41 +43,54 @@ void Session::prepare(Outcome& progress) {
                      "leave out --timing-only");
   }
   soc_ = load_soc(request_.soc, progress.diagnostics);
-  build(progress);
+  recompile(request_.model, progress, nullptr);
 }
 
-void Session::recompile(ModelRequest model, Outcome& progress) {
+void Session::recompile(ModelRequest model, Outcome& progress, const Judge& judge) {
+  progress.report = Report{.soc = soc_.name};
+  Graph graph;
+  CompileOptions options;
+  Compiled compiled;
+  if (is_compiled(model.path)) {
+    compiled.stream = read_stream_file(model);
+  } else {
+    graph = import_graph(model);
+    options = compile_options(model, graph, soc_, !request_.timing_only, progress.diagnostics);
+    options.emulated = request_.emulate;
+    if (stream_ && stream_->size_of({Space::state}) == 0) give_up_stream();
+    compiled = compile_requested(model, graph, target_of(model, &soc_), options);
+    progress.add(compiled.diagnostics);
+  }
+  const Report& report = progress.report.emplace(
+      make_report(compiled.stream, soc_.name, nullptr, compiled.layer_shapes));
+  Diagnostics found = check(compiled.stream);
+  if (judge && !has_errors(found))
+    std::ranges::move(judge(compiled.stream, report), std::back_inserter(found));
+  if (has_errors(found)) throw Rejection(std::move(found));
+  progress.add(found);
+
+  memo_.reset();
+  give_up_stream();
+  memo_ = std::move(graph.file.memo);  // No other stream of this graph may use its image.
+  if (memo_) memo_->forget_unused();
+  request_.model = std::move(model);
+  graph_ = std::move(graph);
+  options_ = std::move(options);
+  stream_ = std::make_shared<Stream>(std::move(compiled.stream));
+  layer_shapes_ = std::move(compiled.layer_shapes);
+  diagnostics_ = progress.diagnostics;
+  reset_state();
+}
+
+// The next stream is made in the old one's bytes, most of which are right already.
+void Session::give_up_stream() {
   if (board_) board_->release_all();
   loaded_.reset();
   if (memo_ && stream_.use_count() == 1) memo_->image.bytes = std::move(stream_->constants);
   stream_.reset();
-  request_.model = std::move(model);
-  build(progress);
 }
 
-void Session::build(Outcome& progress) {
-  progress.report = Report{.soc = soc_.name};
-  stream_ = std::make_shared<Stream>(obtain_stream(progress.diagnostics));
-  progress.report = make_report(*stream_, soc_.name, nullptr, layer_shapes_);
-  Diagnostics found = check();
-  if (has_errors(found)) throw Rejection(std::move(found));
-  progress.add(found);
-  diagnostics_ = progress.diagnostics;
-}
-
-Stream Session::obtain_stream(Diagnostics& notes) {
-  const ModelRequest& model = request_.model;
-  if (!is_compiled(model.path)) {
-    graph_ = import_graph(model);
-    options_ = compile_options(model, graph_, soc_, !request_.timing_only, notes);
-    options_.emulated = request_.emulate;
-    Compiled compiled = compile_requested(model, graph_, target_of(model, &soc_), options_);
-    memo_ = std::move(graph_.file.memo);  // No other stream of this graph may use its image.
-    if (memo_) memo_->forget_unused();
-    std::ranges::move(compiled.diagnostics, std::back_inserter(notes));
-    layer_shapes_ = std::move(compiled.layer_shapes);
-    return std::move(compiled.stream);
-  }
+Stream Session::read_stream_file(const ModelRequest& model) {
   if (shapes_the_stream(model)) throw compiled_already(model.path);
   Stream stream = load_stream(model.path, names_);
   if (!request_.timing_only && !stream.has_values) {
@@ -79,14 +102,12 @@ Stream Session::obtain_stream(Diagnostics& notes) {
 }
 
 // Done here in the driver's stead, so that warnings show and no input is read in vain.
-Diagnostics Session::check() const {
-  if (request_.unvalidated)
-    return request_.emulate ? Diagnostics() : check_loadable(*stream_, soc_);
+Diagnostics Session::check(const Stream& stream) const {
+  if (request_.unvalidated) return request_.emulate ? Diagnostics() : check_loadable(stream, soc_);
   // The compiler's tests see to it that its own streams have no slips.
   const ValidationOptions options{.finds_slips = is_compiled(request_.model.path),
                                   .strays = names_.strays};
-  return request_.emulate ? validate_for_any_soc(*stream_, options)
-                          : validate(*stream_, soc_, options);
+  return request_.emulate ? validate_for_any_soc(stream, options) : validate(stream, soc_, options);
 }
 
 std::vector<Tensor> Session::read_inputs(const std::vector<std::string>& paths) const {
@@ -103,6 +124,8 @@ Board& Session::board() {
 
 void Session::reset_state() {
   if (loaded_) board().reset_state(*loaded_);
+  emulated_state_.clear();
+  starts_afresh_ = true;
 }
 
 Evaluation Session::infer(const std::vector<Tensor>& inputs, int64_t repeats) {
@@ -116,17 +139,45 @@ Answer Session::answer(const std::vector<Tensor>& inputs, int64_t repeats) {
     throw InputError("usage", "a timing-only session takes no inputs",
                      "leave them out, or clear timing_only");
   }
+  const bool comparable = starts_afresh_ || graph_.states.empty();
+  Inference inference = run(inputs, 1);
+  Diagnostics found = input_warnings(*stream_, inputs);
+  const Diagnostics losses =
+      comparable ? judge_once(inputs, with_true_sizes(*stream_, inference.outputs)) : Diagnostics();
+  if (repeats > 1) inference = run(inputs, repeats - 1);
+  if (inference.flagged) found.push_back(explain(inference, inputs));
+  found.insert(found.end(), losses.begin(), losses.end());
+  return {with_true_sizes(*stream_, std::move(inference.outputs)), std::move(inference.trace),
+          std::move(found)};
+}
+
+Inference Session::run(const std::vector<Tensor>& inputs, int64_t repeats) {
   Inference inference;
   if (request_.emulate) {
-    inference.outputs = execute_untimed(*stream_, inputs, inference.flagged);
+    Emulation emulation{.state = emulated_state_};
+    inference.outputs = emulate_repeatedly(*stream_, inputs, repeats, emulation);
+    inference.flagged = emulation.flagged;
+    emulated_state_ = std::move(emulation.state);
   } else {
     if (!loaded_) loaded_ = board().load(*stream_, {.validate = false});
     for (int64_t done = 0; done < repeats; ++done) inference = board().run(*loaded_, inputs);
   }
-  Diagnostics found = input_warnings(*stream_, inputs);
-  if (inference.flagged) found.push_back(explain(inference, inputs));
-  return {with_true_sizes(*stream_, std::move(inference.outputs)), std::move(inference.trace),
-          std::move(found)};
+  starts_afresh_ = false;
+  return inference;
+}
+
+Diagnostics Session::judge_once(const std::vector<Tensor>& inputs,
+                                const std::vector<Tensor>& outputs) {
+  if (judged_ == Judged::real_inputs || request_.timing_only ||
+      !narrows(graph_, options_, *stream_))
+    return {};
+  const Judged now =
+      std::ranges::all_of(inputs, is_uniform) ? Judged::warm_up : Judged::real_inputs;
+  if (std::exchange(judged_, now) == now) return {};
+  Fidelity fidelity =
+      judge_fidelity(graph_, target_of(request_.model, &soc_), options_, *stream_, inputs, outputs);
+  sqnr_db_ = std::move(fidelity.sqnr_db);
+  return fidelity.warnings;
 }
 
 Evaluation Session::evaluate(Answer answer) const {
@@ -134,6 +185,7 @@ Evaluation Session::evaluate(Answer answer) const {
       make_report(*stream_, soc_.name, request_.emulate ? nullptr : &answer.trace, layer_shapes_);
   if (const auto& network = vendors_network())
     report.vendor_estimate_ms = network->vendor_estimate_ms;
+  report.sqnr_db = sqnr_db_;
   Diagnostics found = std::move(answer.warnings);
   if (report.timing) {
     report.timing->energy = estimate_energy(answer.trace, soc_, *stream_, *report.timing);
@@ -153,26 +205,29 @@ Diagnostic Session::explain(const Inference& inference, const std::vector<Tensor
     CompileOptions options = options_;
     options.optimization = 0;
     const Stream unfused = compile(graph_, target_of(request_.model, &soc_), options).stream;
-    std::optional<FlaggedStage> again;
+    Emulation again;
     execute_untimed(unfused, inputs, again);
-    if (again) return flag_warning(unfused, *again, inference.outputs);
+    if (again.flagged) return flag_warning(unfused, *again.flagged, inference.outputs);
   }
   return flag_warning(*stream_, flagged, inference.outputs);
 }
 
-KeptResults Session::keep_results(const std::vector<Tensor>& inputs) {
+KeptResults Session::keep_results(const std::vector<Tensor>& inputs, int64_t repeats) {
   if (is_compiled(request_.model.path)) throw compiled_already(request_.model.path);
   CompileOptions options = options_;
   options.keep_tensors = true;
   KeptResults kept{compile(graph_, target_of(request_.model, &soc_), options)};
   const Stream& stream = kept.compiled.stream;
   if (request_.emulate) {
-    kept.outputs = execute_untimed(stream, inputs);
+    Emulation emulation;
+    kept.outputs = emulate_repeatedly(stream, inputs, repeats, emulation);
   } else {
     board().unload_all();
     loaded_.reset();
+    starts_afresh_ = true;
     const Board::StreamId own = board().load(stream, {.validate = !request_.unvalidated});
-    kept.outputs = board().run(own, inputs).outputs;
+    for (int64_t left = graph_.states.empty() ? 1 : repeats; left > 0; --left)
+      kept.outputs = board().run(own, inputs).outputs;
     board().unload_all();
   }
   return kept;

@@ -49,23 +49,28 @@ class Session {
 
   // One file for each input, with pictures prepared as the request says.
   std::vector<Tensor> read_inputs(const std::vector<std::string>& paths) const;
-  // Gives the last of `repeats` inferences. On a board a model's state lasts from one to the next.
+  // Gives the last of `repeats` inferences. A model's state lasts from one to the next.
   Evaluation infer(const std::vector<Tensor>& inputs = {}, int64_t repeats = 1);
   // The same in two steps.
   Answer answer(const std::vector<Tensor>& inputs, int64_t repeats = 1);
   Evaluation evaluate(Answer answer) const;
   void reset_state();
   // Compiles the same file again on the same board, as for other input shapes. That is quick if
-  // both requests have one ImportCache. After a throw the session is good only for another try.
-  void recompile(ModelRequest model, Outcome& progress);
+  // both requests have one ImportCache. An error of `judge` refuses the new stream too. After a
+  // throw a model that has a state is as it was, but another may have lost its stream.
+  using Judge = std::function<Diagnostics(const Stream&, const Report&)>;
+  void recompile(ModelRequest model, Outcome& progress, const Judge& judge);
+  bool has_stream() const { return stream_ != nullptr; }
   // Keeping every result changes fusion and traffic, so this compiles and runs a stream of its own.
-  KeptResults keep_results(const std::vector<Tensor>& inputs);
+  KeptResults keep_results(const std::vector<Tensor>& inputs, int64_t repeats = 1);
 
  private:
   void prepare(Outcome& progress);
-  void build(Outcome& progress);
-  Stream obtain_stream(Diagnostics& notes);
-  Diagnostics check() const;
+  Stream read_stream_file(const ModelRequest& model);
+  void give_up_stream();
+  Diagnostics check(const Stream& stream) const;
+  Inference run(const std::vector<Tensor>& inputs, int64_t repeats);
+  Diagnostics judge_once(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs);
   Board& board();
   Diagnostic explain(const Inference& inference, const std::vector<Tensor>& inputs) const;
 
@@ -80,6 +85,11 @@ class Session {
   Diagnostics diagnostics_;
   std::optional<Board> board_;
   std::optional<Board::StreamId> loaded_;
+  std::string emulated_state_;
+  bool starts_afresh_ = true;  // No inference has changed the state.
+  // What the outputs have been held against float on. A warm-up's inputs are all alike.
+  enum class Judged : uint8_t { nothing, warm_up, real_inputs } judged_ = Judged::nothing;
+  std::vector<double> sqnr_db_;
 };
 
 }  // namespace npusim

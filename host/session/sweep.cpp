@@ -13,6 +13,7 @@
 #include "host/session/workload.h"
 #include "host/study/sweep_results.h"
 #include "host/study/workload_file.h"
+#include "support/file_record.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -24,6 +25,13 @@ namespace fs = std::filesystem;
 constexpr int64_t kMaxHashedBytes = int64_t{1} << 31;
 
 size_t hash_of(const std::string& bytes) { return std::hash<std::string>()(bytes); }
+
+// Stands for the bytes of a file that may be too large to read for every point.
+std::string stamp_of(const fs::path& path) {
+  std::error_code missing;
+  return fmt::format("{} {}", fs::file_size(path, missing),
+                     fs::last_write_time(path, missing).time_since_epoch().count());
+}
 
 // An SoC file that extends no other.
 std::string flattened(const SocConfig& soc) {
@@ -41,6 +49,7 @@ class Sweep {
   void run(SweepResult& result) {
     fingerprint_inputs();
     std::vector<Json> results(study_.points());
+    precisions_.resize(results.size());
     std::vector<size_t> pending;
     for (size_t point = 0; point < results.size(); ++point) {
       results[point] = stored_result(point);
@@ -55,7 +64,7 @@ class Sweep {
         pending.size(),
         [&](size_t job, Json& json, Outcome& own) { run_point(pending[job], json, own); },
         [&](size_t job, const Json& report) {
-          results[pending[job]] = take_result(report);
+          results[pending[job]] = take_result(pending[job], report);
           store(pending[job], report);
           if (request_.progress) request_.progress(++done, results.size());
         });
@@ -67,11 +76,10 @@ class Sweep {
   static size_t hash_of_model(const fs::path& path) {
     if (!is_folder(path)) return hash_of(read_file(path, kMaxHashedBytes));
     size_t hash = 0;
-    std::error_code error, ignored;
+    std::error_code error;
     for (fs::recursive_directory_iterator entry(path, error); !error && entry != fs::end(entry);
          entry.increment(error)) {
-      hash ^= hash_of(fmt::format("{} {} {}", entry->path().string(), entry->file_size(ignored),
-                                  entry->last_write_time(ignored).time_since_epoch().count()));
+      hash ^= hash_of(entry->path().string() + stamp_of(entry->path()));
     }
     return hash;
   }
@@ -105,34 +113,43 @@ class Sweep {
       add_to_json(json, result);
       outcome.merge(result);
     };
+    const auto known = std::ssize(recorded_inputs());
     is_workload_file(request.model.path) ? take(run_workload(as_workload(request)))
                                          : take(run_model(request));
+    for (const std::string& path : std::span(recorded_inputs()).subspan(known))
+      json["other_inputs"].push_back({path, stamp_of(path)});
   }
 
-  Json take_result(const Json& report) {
+  Json take_result(size_t point, const Json& report) {
+    precisions_[point] = {{"precision", report.value("precision", Json())}};
     for (const Json& found : report.at("diagnostics"))
       assumes_sparsity_ = assumes_sparsity_ || found.at("code") == "assumed-sparsity";
     return point_result(report);
   }
 
-  // Null if the point has no file, or a damaged one.
+  // Null if the point has no file or a damaged one, or if another file that it read has changed.
   Json stored_result(size_t point) {
     std::error_code error;
     if (!fs::exists(file_for(point), error)) return nullptr;
     try {
-      return take_result(Json::parse(read_file(file_for(point), kMaxHashedBytes)));
+      const Json report = Json::parse(read_earlier_result(file_for(point), kMaxHashedBytes));
+      for (const Json& input : report.value("other_inputs", Json())) {
+        const std::string path = input.at(0);
+        if (stamp_of(path) != input.at(1)) return nullptr;
+        record_use(path, FileUse::read);
+      }
+      return take_result(point, report);
     } catch (const Json::exception&) {
       return nullptr;
     }
   }
 
   void store(size_t point, const Json& report) const {
-    for (const Diagnostic& error : errors_in(report)) {
-      if (error.code == "process-died") return;  // It may well finish another time.
-    }
+    // A file may turn up, and a process that was killed may finish another time.
+    if (report.at("status") == kBadInput) return;
     Json kept;
     for (const char* key : {"latency_ms", "fps", "ddr", "placement", "energy_mj", "average_power_w",
-                            "area_mm2", "diagnostics"})
+                            "area_mm2", "precision", "other_inputs", "diagnostics"})
       kept[key] = report.value(key, Json());
     write_file(file_for(point), json_text(kept));
   }
@@ -157,16 +174,19 @@ class Sweep {
       json["objectives"][objective.column] = objective.maximize ? "max" : "min";
     json["amounts"] = axis_amounts(study_);
     json["rows"] = rows;
-    if (const auto kept = keep_earlier_results(folder_, json)) {
+    FileSet files;
+    const std::optional<fs::path> kept = keep_earlier_results(files, folder_, json);
+    files.add(fs::path(folder_) / "results.csv", json_table(rows, kSweepDigits).csv());
+    files.add(fs::path(folder_) / "results.json", json_text(json));
+    files.add(fs::path(folder_) / "results.html", html_text(json));
+    files.commit();
+    if (kept) {
       result.add({{Severity::warning, "results-replaced",
                    fmt::format("{} held the results of another study, which are now in {}", folder_,
                                kept->string()),
                    "give each study a folder of its own"}});
     }
-    write_file(fs::path(folder_) / "results.csv", json_table(rows, kSweepDigits).csv());
-    write_file(fs::path(folder_) / "results.json", json_text(json));
-    write_file(fs::path(folder_) / "results.html", html_text(json));
-
+    note_precisions(result);
     if (assumes_sparsity_) {
       result.add({{Severity::note, "assumed-sparsity",
                    "a sweep sees no weights, and takes their share of zeros from weights.sparsity",
@@ -185,11 +205,26 @@ class Sweep {
           "the column `reason` has each one's cause"}});
   }
 
+  // Unless the study varies them, they are each SoC's usual one.
+  void note_precisions(SweepResult& result) const {
+    const auto chooses = [](const Axis& axis) {
+      return axis.name == "precision" || axis.name == "tensor_bits" || axis.name == "cpu-only";
+    };
+    if (std::ranges::any_of(study_.axes, chooses)) return;
+    const size_t per_model = precisions_.size() / study_.axes[0].values.size();
+    for (size_t first = 0; first < precisions_.size(); first += per_model) {
+      const Diagnostics notes =
+          note_unlike_precisions(std::span(precisions_).subspan(first, per_model));
+      if (!notes.empty()) return result.add(notes);
+    }
+  }
+
   const SweepRequest& request_;
   std::string folder_;
   Study study_;
   std::map<std::string, size_t> models_;     // Their hashes.
   std::map<std::string, std::string> socs_;  // Their flattened files.
+  std::vector<Json> precisions_;             // By point.
   bool assumes_sparsity_ = false;
 };
 

@@ -26,9 +26,9 @@ TestSet read_test_set(const CompareRequest& request, const Graph& graph,
   const InputFiles& files = request.model.inputs;
   TestSet set{input_samples(files, inputs_of(graph))};
   std::vector<std::filesystem::path> places;
-  for (size_t sample = 0; sample < set.samples.size(); ++sample)
-    places.push_back(
-        std::filesystem::absolute(files.paths[sample * files.paths.size() / set.samples.size()]));
+  for (size_t first = 0; first < files.paths.size();
+       first += is_archive_file(files.paths[first]) ? 1 : graph.inputs.size())
+    places.push_back(std::filesystem::absolute(files.paths[first]));
   if (set.samples.empty()) {
     set.samples = options.calibration;
     if (set.samples.empty())

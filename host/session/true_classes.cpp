@@ -161,7 +161,8 @@ Dims true_classes(const Paths& samples, const std::string& labels_path, const Te
   const std::vector<std::string> lines =
       labels_path.empty() ? std::vector<std::string>() : read_labels(labels_path);
   const bool by_file = lists_files(lines);
-  if (!labels_path.empty() && !by_file && !labels_suit(lines.size(), scores)) {
+  if (!by_file) refuse_surplus_label(lines, labels_path, scores);
+  if (!labels_path.empty() && !by_file && !labels_suit(lines, scores)) {
     throw InputError(
         "bad-input",
         fmt::format("{} has {} labels, but the model's first output has {} classes", labels_path,

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "soc_configs/loader/units.h"
 #include "support/diagnostic.h"
@@ -18,7 +19,7 @@ using Row = std::vector<std::string>;
 
 constexpr int64_t kMaxFileBytes = 1 << 20;
 
-std::vector<Row> parse_rows(std::string_view text, char delimiter) {
+std::vector<Row> parse_rows(std::string_view text, char delimiter, bool& ends_in_quotes) {
   std::vector<Row> rows(1);
   const auto add_field = [](void* field, size_t size, void* into) {
     static_cast<std::vector<Row>*>(into)->back().emplace_back(
@@ -31,7 +32,8 @@ std::vector<Row> parse_rows(std::string_view text, char delimiter) {
   csv_init(&parser, 0);
   csv_set_delim(&parser, delimiter);
   csv_parse(&parser, text.data(), text.size(), add_field, add_row, &rows);
-  csv_fini(&parser, add_field, add_row, &rows);
+  csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+  ends_in_quotes = csv_fini(&parser, add_field, add_row, &rows) != 0;
   csv_free(&parser);
   std::erase_if(rows,
                 [](const Row& row) { return join(row, "").empty() || row[0].starts_with('#'); });
@@ -41,7 +43,8 @@ std::vector<Row> parse_rows(std::string_view text, char delimiter) {
 // Spreadsheets also save tabs, and semicolons where decimals have a comma.
 char delimiter_of(std::string_view text) {
   for (const char delimiter : {';', '\t'}) {
-    const std::vector<Row> rows = parse_rows(without_bom(text), delimiter);
+    bool open = false;
+    const std::vector<Row> rows = parse_rows(without_bom(text), delimiter, open);
     if (!rows.empty() && rows[0].size() > 1) return delimiter;
   }
   return ',';
@@ -49,6 +52,47 @@ char delimiter_of(std::string_view text) {
 
 InputError flaw(const std::string& place, const std::string& cause, const std::string& fix) {
   return {"bad-measurements", fmt::format("{}: {}", place, cause), fix};
+}
+
+// A quote that is left open takes the rows after it into its field.
+void check_quotes(const std::vector<Row>& rows, bool ends_in_quotes, char delimiter,
+                  const std::string& file) {
+  const auto has_rows = [&](const std::string& field) {
+    const std::vector<std::string> lines = split(field, "\r\n");
+    return lines.size() > 1 && std::any_of(lines.begin() + 1, lines.end(), [&](const auto& line) {
+             return std::ranges::count(line, delimiter) + 1 >=
+                    std::max<int64_t>(std::ssize(rows[0]) - 1, 2);
+           });
+  };
+  const auto open = std::ranges::find_if(
+      rows, [&](const Row& row) { return std::ranges::any_of(row, has_rows); });
+  if (open == rows.end() && !ends_in_quotes) return;
+  throw flaw(fmt::format("{}, row {}", file, std::min(open - rows.begin() + 1, std::ssize(rows))),
+             "a quote opens a field, and nothing closes it before the next row",
+             "close the quote, or remove it");
+}
+
+void check_headings(const Row& headings, const std::string& file, Diagnostics& notes) {
+  Row absent = {"graph", "latency_ms", "soc", "precision", "options", "family", "scored"}, unread;
+  std::set<std::string> seen;
+  for (const std::string& heading : headings) {
+    if (heading.empty()) continue;
+    if (!seen.insert(lower_case(heading)).second)
+      throw flaw(file, fmt::format("two columns are named '{}'", heading), "keep one of them");
+    if (std::erase(absent, lower_case(heading)) == 0) unread.push_back(heading);
+  }
+  for (const std::string& heading : unread) {
+    // Any short word is within two edits of "soc".
+    const std::optional<std::string> meant = slip_for(heading, absent);
+    if (meant && (meant != "soc" || lower_case(heading).starts_with("so")))
+      throw flaw(file, fmt::format("there is no column '{}'", heading),
+                 fmt::format("did you mean '{}'? If not, give it another name", *meant));
+  }
+  if (unread.empty()) return;
+  notes.push_back({Severity::note, "option-ignored",
+                   fmt::format("{}: these columns are not read: {}", file, join(unread)),
+                   "those that count are graph, latency_ms, soc, precision, options, family and "
+                   "scored"});
 }
 
 fs::path find_model(const fs::path& folder, const std::string& name, const std::string& place) {
@@ -74,11 +118,14 @@ void guess_families(std::vector<Measurement>& rows) {
 
 }  // namespace
 
-std::vector<Measurement> read_measurements(const fs::path& path) {
+std::vector<Measurement> read_measurements(const fs::path& path, Diagnostics& notes) {
   const std::string text = read_file(path, kMaxFileBytes);
   const char delimiter = delimiter_of(text);
-  const std::vector<Row> rows = parse_rows(without_bom(text), delimiter);
+  bool ends_in_quotes = false;
+  const std::vector<Row> rows = parse_rows(without_bom(text), delimiter, ends_in_quotes);
+  check_quotes(rows, ends_in_quotes, delimiter, path);
   const Row headings = rows.empty() ? Row() : rows[0];
+  check_headings(headings, path, notes);
   const auto column = [&](const char* name) -> size_t {
     return std::ranges::find(headings, name, lower_case) - headings.begin();
   };
@@ -97,8 +144,10 @@ std::vector<Measurement> read_measurements(const fs::path& path) {
     }
     row.resize(headings.size() + 1);
     const auto field = [&](const char* name) { return row[column(name)]; };
-    if (const std::string scored = lower_case(field("scored")); scored == "no" || scored == "false")
-      continue;
+    const std::string scored = lower_case(field("scored"));
+    if (scored == "no" || scored == "false" || scored == "n" || scored == "0") continue;
+    if (!std::set<std::string>{"", "yes", "true", "y", "1"}.contains(scored))
+      throw flaw(place, fmt::format("scored cannot be '{}'", field("scored")), "write yes or no");
     std::string milliseconds = field("latency_ms");
     if (delimiter == ';') std::ranges::replace(milliseconds, ',', '.');
     const auto latency = parse_quantity(milliseconds, Unit::number);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/compiler/options.h"
+#include "support/diagnostic.h"
 
 namespace npusim {
 
@@ -21,6 +22,6 @@ struct Measurement {
 };
 
 // The scored rows of a CSV file. Throws InputError.
-std::vector<Measurement> read_measurements(const std::filesystem::path& path);
+std::vector<Measurement> read_measurements(const std::filesystem::path& path, Diagnostics& notes);
 
 }  // namespace npusim

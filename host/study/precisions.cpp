@@ -103,11 +103,11 @@ std::vector<PrecisionResult> compare_precisions(const Graph& graph, const SocCon
   std::vector<bool> explained(results.size());
   const auto run = [&](size_t variant, const Sample& sample) {
     const Stream& stream = observed[variant].stream;
-    std::optional<FlaggedStage> flagged;
-    std::vector<Tensor> values = execute_untimed(stream, sample, flagged);
+    Emulation emulation;
+    std::vector<Tensor> values = execute_untimed(stream, sample, emulation);
     if (explained[variant]) return values;
     Diagnostics found = input_warnings(stream, sample);
-    if (flagged) {
+    if (const auto& flagged = emulation.flagged) {
       found.push_back(flag_warning(stream, *flagged, {values.begin(), values.begin() + outputs}));
     }
     explained[variant] = !found.empty();

@@ -7,6 +7,7 @@
 #include "host/study/file_options.h"
 #include "soc_configs/loader/document.h"
 #include "soc_configs/loader/schema.h"
+#include "soc_configs/loader/soc_files.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -160,7 +161,7 @@ Study read_study(const std::filesystem::path& path) {
   Study study{std::filesystem::absolute(path).parent_path()};
   add_axis(study, Axis::Kind::model, "model", file.at("models"));
   add_axis(study, Axis::Kind::soc, "soc", file.at("socs"));
-  if (lower_case(study.axes[1].values[0]) == "all") study.axes[1].values = shipped_socs();
+  study.axes[1].values = with_all_spelt_out(study.axes[1].values);
   if (const Document* map = file.find("options")) add_axes(study, Axis::Kind::option, *map, "");
   if (const Document* map = file.find("tidl")) add_axes(study, Axis::Kind::tidl, *map, "");
   if (const Document* map = file.find("set")) add_axes(study, Axis::Kind::figure, *map, "");

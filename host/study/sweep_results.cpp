@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "soc_configs/loader/units.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace npusim {
 namespace {
@@ -24,6 +26,7 @@ double amount_of(const Axis& axis, const std::string& value) {
 
 double rank_of(const Study& study, const Json& row, const std::string& column) {
   if (row[column].is_number()) return row[column];
+  if (row[column].is_null()) return NAN;
   return amount_of(*std::ranges::find(study.axes, column, &Axis::name), row[column]);
 }
 
@@ -34,8 +37,8 @@ void mark_front(const Study& study, Json& rows, size_t first, size_t count) {
     if (rows[point]["status"] != "ok") continue;
     Costs& costs = candidates.emplace_back(Costs(), point).first;
     for (const Objective& objective : study.objectives) {
-      costs.push_back((objective.maximize ? -1 : 1) *
-                      rank_of(study, rows[point], objective.column));
+      const double rank = rank_of(study, rows[point], objective.column);
+      costs.push_back(std::isnan(rank) ? HUGE_VAL : objective.maximize ? -rank : rank);
     }
   }
   // Once sorted, a point can be beaten only by one before it.
@@ -69,8 +72,9 @@ bool repeats_all_of(const Json& report, const std::filesystem::path& earlier) {
   std::error_code error;
   if (!std::filesystem::exists(earlier, error)) return false;
   try {
-    return std::ranges::includes(findings_of(report),
-                                 findings_of(Json::parse(read_file(earlier, kMaxResultBytes))));
+    return std::ranges::includes(
+        findings_of(report),
+        findings_of(Json::parse(read_earlier_result(earlier, kMaxResultBytes))));
   } catch (const Json::exception&) {
     return false;
   }
@@ -83,8 +87,9 @@ Json point_result(const Json& report) {
   for (const std::string& column : result_columns()) result[column] = nullptr;
   if (!report.value("latency_ms", Json()).is_null()) {
     const Json& ddr = report.at("ddr");
-    for (const char* key : {"latency_ms", "fps", "energy_mj", "average_power_w", "area_mm2"})
-      result[key] = report.at(key).get<double>();
+    for (const char* key : {"latency_ms", "fps", "energy_mj", "average_power_w", "area_mm2"}) {
+      if (!report.at(key).is_null()) result[key] = report[key].get<double>();  // A workload's fps.
+    }
     result["ddr_mb"] =
         (ddr.at("read_bytes").get<double>() + ddr.at("write_bytes").get<double>()) / 1e6;
     result["ddr_gbps"] = ddr.at("average_gbps").get<double>();
@@ -117,6 +122,19 @@ Json sweep_rows(const Study& study, const std::vector<Json>& results) {
   return rows;
 }
 
+Diagnostics note_unlike_precisions(std::span<const Json> reports) {
+  std::set<std::string> found;
+  for (const Json& report : reports) {
+    if (const Json precision = report.value("precision", Json()); precision.is_string())
+      found.insert(precision.get<std::string>());
+  }
+  if (found.size() < 2) return {};
+  return {
+      {Severity::note, "unlike-precisions",
+       "the rows are not in one precision, but in " + join({found.begin(), found.end()}, " and "),
+       "give a precision, such as int8, to rank like with like"}};
+}
+
 Json axis_amounts(const Study& study) {
   Json amounts;
   for (const Axis& axis : study.axes) {
@@ -125,7 +143,8 @@ Json axis_amounts(const Study& study) {
   return amounts;
 }
 
-std::optional<std::filesystem::path> keep_earlier_results(const std::filesystem::path& folder,
+std::optional<std::filesystem::path> keep_earlier_results(FileSet& files,
+                                                          const std::filesystem::path& folder,
                                                           const Json& report) {
   if (repeats_all_of(report, folder / "results.json")) return std::nullopt;
   std::error_code error;
@@ -135,7 +154,7 @@ std::optional<std::filesystem::path> keep_earlier_results(const std::filesystem:
   for (const char* name : {"results.csv", "results.json", "results.html"}) {
     if (!std::filesystem::is_regular_file(folder / name, error)) continue;
     kept = folder / "earlier" / std::to_string(number);
-    write_file(*kept / name, read_file(folder / name, kMaxResultBytes));
+    files.add(*kept / name, read_earlier_result(folder / name, kMaxResultBytes));
   }
   return kept;
 }

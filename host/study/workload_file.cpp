@@ -8,6 +8,7 @@
 
 #include "host/study/file_options.h"
 #include "soc_configs/loader/document.h"
+#include "support/file_record.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -174,6 +175,7 @@ WorkloadModel read_model(const Document& entry, const fs::path& folder, Picoseco
       {"name", "model", "rate", "offset", "priority", "deadline", "cores", "options", "tidl"});
   fs::path path = folder / entry.at("model").scalar();
   if (!path.has_filename()) path = path.parent_path();
+  record_use(path, FileUse::kept);  // Even if an earlier model ends the command.
   WorkloadModel model{path.stem(), path, entry.place, frame_rate(entry.at("rate"))};
   if (const Document* name = entry.find("name")) model.name = name->scalar();
   const Document* deadline = entry.find("deadline");

@@ -12,6 +12,7 @@
 #include "host/tensors/npz.h"
 #include "models/datapath/datapath.h"
 #include "support/diagnostic.h"
+#include "support/file_record.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -135,9 +136,13 @@ void gather_samples(const fs::path& root, const fs::path& folder, bool nested,
     if (hidden && !is_sample_file(path) && !is_folder) continue;  // A file manager's notes.
     if (!hidden && is_folder) {
       gather_samples(root, path, nested, seen, found);
-    } else if (hidden || !is_sample_file(path) || (nested && folder == root)) {
+      continue;
+    }
+    if (is_sample_file(path)) record_use(path, FileUse::kept);
+    const bool is_part = nested && !is_archive_file(entry);
+    if (hidden || !is_sample_file(path) || (is_part && folder == root)) {
       found.left_out.push_back(path.lexically_relative(root));
-    } else if (nested) {
+    } else if (is_part) {
       files.push_back(entry);
     } else {
       found.samples.push_back({entry});
@@ -147,14 +152,37 @@ void gather_samples(const fs::path& root, const fs::path& folder, bool nested,
   if (!files.empty()) found.samples.push_back(files);
 }
 
+// As in input_0.npy, input_1.npy. Keras counts its inputs from input_1, so such a name may match
+// one by chance.
+bool are_numbered(const std::vector<std::string>& files, const std::vector<Expected>& inputs) {
+  bool all_match = true;
+  for (size_t index = 0; index < files.size(); ++index) {
+    const std::string stem = fs::path(files[index]).stem();
+    if (number_in<size_t>(stem.substr(stem.find_last_not_of("0123456789") + 1)) != index)
+      return false;
+    all_match = all_match && std::ranges::any_of(inputs, [&](const Expected& input) {
+                  return is_named_after(files[index], input.name);
+                });
+  }
+  return !all_match;
+}
+
 std::vector<std::string> in_order_of_inputs(std::vector<std::string> files,
                                             const std::vector<Expected>& inputs) {
   if (files.size() != inputs.size()) return files;  // Reading them says so.
-  std::vector<std::string> ordered;
-  for (const Expected& input : inputs) {
-    const auto own = std::ranges::find_if(
-        files, [&](const std::string& file) { return is_named_after(file, input.name); });
-    ordered.push_back(own == files.end() ? "" : std::exchange(*own, ""));
+  if (are_numbered(files, inputs)) return files;
+  std::vector<std::string> ordered(inputs.size());
+  for (const bool exactly : {true, false}) {
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      const std::string& name = inputs[index].name;
+      const auto is_own = [&](const std::string& file) {
+        return exactly ? fs::path(file).stem() == name : is_named_after(file, name);
+      };
+      // Of several files with one name, that which is in its place already.
+      const auto own = is_own(files[index]) ? files.begin() + static_cast<ptrdiff_t>(index)
+                                            : std::ranges::find_if(files, is_own);
+      if (ordered[index].empty() && own != files.end()) ordered[index] = std::exchange(*own, "");
+    }
   }
   std::erase(files, "");
   auto next = files.begin();
@@ -170,7 +198,7 @@ bool is_archive_file(const std::string& path) { return has_extension(path, ".npz
 
 bool is_sample_file(const fs::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  return extension == ".npy" || extension == ".bin" || extension == ".pb" ||
+  return extension == ".npy" || extension == ".npz" || extension == ".bin" || extension == ".pb" ||
          has_picture_extension(path);
 }
 
@@ -221,6 +249,14 @@ std::vector<Tensor> read_inputs(const std::vector<std::string>& paths,
                                  paths.size(), join(paths)),
                      fmt::format("give one file for each, in this order: {}", join(wanted)));
   }
+  if (const std::vector<std::string> ordered = in_order_of_inputs(paths, inputs);
+      ordered != paths) {
+    const size_t place = std::ranges::mismatch(paths, ordered).in1 - paths.begin();
+    throw InputError("bad-input",
+                     fmt::format("by its place {} goes to '{}', but by the files' names {} does",
+                                 paths[place], inputs[place].name, ordered[place]),
+                     fmt::format("give them in the order {}, or rename them", join(ordered)));
+  }
   std::vector<Tensor> tensors;
   for (size_t index = 0; index < paths.size(); ++index) {
     tensors.push_back(read_input(paths[index], inputs[index], options));
@@ -261,23 +297,15 @@ SampleFiles find_samples(const fs::path& folder, size_t inputs) {
       fmt::format(
           "{} is no folder of samples{}", folder.string(),
           found.left_out.empty() ? "" : ", since it has only the like of " + found.left_out[0]),
-      inputs > 1 ? "give it a subfolder for each sample, with a file for each input"
-                 : "put pictures, .npy or .bin files in it");
+      inputs > 1 ? "give it a subfolder for each sample, with a file for each input, or an .npz "
+                   "for each sample"
+                 : "put pictures, .npy, .npz or .bin files in it");
 }
 
 SampleFiles find_samples(const fs::path& folder, const std::vector<Expected>& inputs) {
   SampleFiles found = find_samples(folder, inputs.size());
   for (std::vector<std::string>& files : found.samples) files = in_order_of_inputs(files, inputs);
   return found;
-}
-
-std::vector<std::vector<Tensor>> read_samples(const fs::path& folder,
-                                              const std::vector<Expected>& inputs,
-                                              const ImageOptions& options) {
-  std::vector<std::vector<Tensor>> samples;
-  for (const std::vector<std::string>& files : find_samples(folder, inputs).samples)
-    samples.push_back(read_inputs(files, inputs, options));
-  return samples;
 }
 
 std::vector<std::string> read_labels(const fs::path& path) {

@@ -37,14 +37,10 @@ struct SampleFiles {
 };
 
 // The samples in a folder and all its subfolders, in order of name: a file each or, for several
-// inputs, a subfolder each. These throw InputError if there are none.
+// inputs, a subfolder or an .npz each. These throw InputError if there are none.
 SampleFiles find_samples(const std::filesystem::path& folder, size_t inputs);
 // A file that is named after an input goes to it, and the other inputs get the rest in order.
 SampleFiles find_samples(const std::filesystem::path& folder, const std::vector<Expected>& inputs);
-std::vector<std::vector<Tensor>> read_samples(const std::filesystem::path& folder,
-                                              const std::vector<Expected>& inputs,
-                                              const ImageOptions& options);
-
 std::vector<std::string> read_labels(const std::filesystem::path& path);  // One on each line.
 
 }  // namespace npusim

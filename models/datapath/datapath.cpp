@@ -68,6 +68,7 @@ std::optional<FlaggedStage> evaluate_stages(std::span<const Stage> stages,
       outputs.push_back(output.in_memory() ? bind(output, true) : scratch_tensor(output.type()));
       if (!output.in_memory()) chained[output.region.index] = outputs.back();
     }
+    clear_sum_overflow();
     evaluate(stage, inputs, outputs);
     if (first) continue;
     if (const std::optional<ValueFlag> flag = raised_flag(stage, inputs, outputs)) {

@@ -17,8 +17,8 @@ constexpr int64_t kMaxMemoryBytes = int64_t{8} << 30;
 
 class UntimedRun {
  public:
-  explicit UntimedRun(const Stream& stream)
-      : stream_(stream), semaphores_(stream.semaphores.size()) {
+  UntimedRun(const Stream& stream, const Emulation& emulation)
+      : stream_(stream), emulation_(emulation), semaphores_(stream.semaphores.size()) {
     int64_t total = 0;
     for (const auto& [region, bytes] : stream.memory) {
       total += bytes;
@@ -29,14 +29,13 @@ class UntimedRun {
     }
     for (const auto& [region, bytes] : stream.memory) regions_[region].assign(bytes, kPoison);
     preload({Space::constants}, stream.constants);
-    preload({Space::state}, stream.initial_state);
+    preload({Space::state}, emulation.state.empty() ? stream.initial_state : emulation.state);
     for (size_t index = 0; index < stream.commands.size(); ++index) {
       queues_[stream.commands[index].queue].push_back(index);
     }
   }
 
   std::optional<FlaggedStage> flagged;
-  ResultObserver observe;
 
   std::byte* base_of(Region region) { return regions_[region].data(); }
 
@@ -93,7 +92,7 @@ class UntimedRun {
     } catch (const InvalidOperation& error) {
       reject({FaultCode::bad_command, error.what(), index});
     }
-    if (observe) show_results(index);
+    if (emulation_.observe) show_results(index);
     if (command.signal) {
       uint32_t& value = semaphores_[command.signal->semaphore];
       value = std::max(value, command.signal->value);
@@ -104,7 +103,7 @@ class UntimedRun {
     for (const Stage& stage : stream_.commands[index].stages) {
       for (const Operand& output : stage.outputs) {
         if (output.in_memory())
-          observe(index, output.region, Tensor(output, base_of(output.region)));
+          emulation_.observe(index, output.region, Tensor(output, base_of(output.region)));
       }
     }
   }
@@ -114,6 +113,7 @@ class UntimedRun {
   }
 
   const Stream& stream_;
+  const Emulation& emulation_;
   std::map<Region, std::vector<std::byte>> regions_;
   std::map<Queue, std::deque<size_t>> queues_;
   std::vector<uint32_t> semaphores_;
@@ -150,27 +150,30 @@ void require_matching_inputs(const Stream& stream, const std::vector<Tensor>& in
 }
 
 std::vector<Tensor> execute_untimed(const Stream& stream, const std::vector<Tensor>& inputs) {
-  std::optional<FlaggedStage> flagged;
-  return execute_untimed(stream, inputs, flagged);
+  Emulation emulation;
+  return execute_untimed(stream, inputs, emulation);
+}
+
+std::vector<Tensor> emulate_repeatedly(const Stream& stream, const std::vector<Tensor>& inputs,
+                                       int64_t repeats, Emulation& emulation) {
+  // Without a state, each inference is like the last.
+  for (int64_t done = 1; done < repeats && stream.size_of({Space::state}) > 0; ++done)
+    execute_untimed(stream, inputs, emulation);
+  return execute_untimed(stream, inputs, emulation);
 }
 
 std::vector<Tensor> execute_untimed(const Stream& stream, const std::vector<Tensor>& inputs,
-                                    std::optional<FlaggedStage>& flagged) {
-  return execute_untimed(stream, inputs, flagged, {});
-}
-
-std::vector<Tensor> execute_untimed(const Stream& stream, const std::vector<Tensor>& inputs,
-                                    std::optional<FlaggedStage>& flagged,
-                                    const ResultObserver& observe) {
+                                    Emulation& emulation) {
   require_runnable(stream, true);
   require_matching_inputs(stream, inputs);
-  UntimedRun run(stream);
-  run.observe = observe;
+  UntimedRun run(stream, emulation);
   for (int32_t index = 0; index < std::ssize(inputs); ++index) {
     store_port(stream.inputs[index], inputs[index], run.base_of({Space::input, index}));
   }
   run.run();
-  flagged = run.flagged;
+  emulation.flagged = run.flagged;
+  const auto* state = reinterpret_cast<const char*>(run.base_of({Space::state}));
+  emulation.state.assign(state, state + stream.size_of({Space::state}));
   std::vector<Tensor> outputs;
   outputs.reserve(stream.outputs.size());
   for (int32_t index = 0; index < std::ssize(stream.outputs); ++index) {

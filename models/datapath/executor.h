@@ -11,15 +11,18 @@ namespace npusim {
 // Runs one inference of a stream without timing, in an order that its semaphores allow. Inputs and
 // outputs have the ports' own types. Throws Rejection on a deadlock or a faulty command.
 std::vector<Tensor> execute_untimed(const Stream& stream, const std::vector<Tensor>& inputs);
-// The same, which also gives the first stage in the stream that raised a flag.
-std::vector<Tensor> execute_untimed(const Stream& stream, const std::vector<Tensor>& inputs,
-                                    std::optional<FlaggedStage>& flagged);
 
-// The same, which shows `observe` each command's results in memory, right after it wrote them.
-using ResultObserver = std::function<void(size_t command, Region region, const Tensor& result)>;
+struct Emulation {
+  // Sees each command's results in memory, right after it wrote them.
+  std::function<void(size_t command, Region region, const Tensor& result)> observe;
+  std::optional<FlaggedStage> flagged;  // The last inference's first stage that raised a flag.
+  std::string state;                    // What it left for the next. Empty for the initial state.
+};
 std::vector<Tensor> execute_untimed(const Stream& stream, const std::vector<Tensor>& inputs,
-                                    std::optional<FlaggedStage>& flagged,
-                                    const ResultObserver& observe);
+                                    Emulation& emulation);
+// Gives the last of so many inferences.
+std::vector<Tensor> emulate_repeatedly(const Stream& stream, const std::vector<Tensor>& inputs,
+                                       int64_t repeats, Emulation& emulation);
 
 // What any run checks first. They throw Rejection and InputError.
 void require_runnable(const Stream& stream, bool with_values);

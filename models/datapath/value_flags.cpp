@@ -24,7 +24,19 @@ NonFinite count_by_bits(const Tensor& dense, Bits infinity) {
   return count;
 }
 
+thread_local bool sum_overflowed = false;
+
+bool divides_integers_by_zero(const Operation& operation, std::span<const Tensor> inputs) {
+  const Op op = operation.op;
+  if ((op != Op::div && op != Op::floor_div && op != Op::mod) || is_float(inputs[1].dtype))
+    return false;
+  return std::ranges::count(read_numbers<double>(inputs[1]), 0) > 0;
+}
+
 }  // namespace
+
+void raise_sum_overflow() { sum_overflowed = true; }
+void clear_sum_overflow() { sum_overflowed = false; }
 
 NonFinite count_non_finite(const Tensor& tensor) {
   if (!is_float(tensor.dtype) || tensor.elements() == 0) return {};
@@ -38,6 +50,8 @@ NonFinite count_non_finite(const Tensor& tensor) {
 
 std::optional<ValueFlag> raised_flag(const Operation& operation, std::span<const Tensor> inputs,
                                      std::span<const Tensor> outputs) {
+  if (sum_overflowed) return ValueFlag::sum_overflow;
+  if (divides_integers_by_zero(operation, inputs)) return ValueFlag::integer_by_zero;
   // A fill of infinity is meant. A finite one may be too large for its type.
   const bool fills = operation.op == Op::fill || operation.op == Op::pad;
   const bool only_moves = operation.op == Op::copy || kind_of(operation.op) == OpKind::movement;

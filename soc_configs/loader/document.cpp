@@ -146,7 +146,17 @@ InputError Document::error(const std::string& cause, const std::string& fix) con
 Document read_document(const std::filesystem::path& path) {
   const std::string text = read_file(path, kMaxFileBytes);
   try {
-    const YAML::Node root = YAML::Load(text);
+    std::vector<YAML::Node> roots = YAML::LoadAll(text);
+    const auto is_filled = [](const YAML::Node& node) { return !node.IsNull(); };
+    const auto first = std::ranges::find_if(roots, is_filled);
+    const YAML::Node root = first == roots.end() ? YAML::Node() : *first;
+    if (const auto second = std::find_if(first + (root.IsNull() ? 0 : 1), roots.end(), is_filled);
+        second != roots.end()) {
+      throw InputError("bad-config",
+                       fmt::format("{}:{}: a second YAML document starts here", path.string(),
+                                   second->Mark().line + 1),
+                       "remove the '---' or '...' above it, so that the file is one document");
+    }
     Document document = Converter(path.string()).convert(root, root.Mark(), 0);
     if (document.kind != Document::Kind::map) {
       throw document.error("the file has no 'key: value' lines",

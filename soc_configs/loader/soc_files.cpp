@@ -60,4 +60,13 @@ fs::path find_soc_file(const std::string& name_or_path, const fs::path& folder) 
       fmt::format("did you mean '{}'? `npusim socs` lists them all", nearest(name_or_path, names)));
 }
 
+std::vector<std::string> with_all_spelt_out(const std::vector<std::string>& names) {
+  std::vector<std::string> spelt;
+  for (const std::string& name : names) {
+    std::ranges::move(lower_case(name) == "all" ? shipped_socs() : std::vector{name},
+                      std::back_inserter(spelt));
+  }
+  return spelt;
+}
+
 }  // namespace npusim

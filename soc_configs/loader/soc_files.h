@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace npusim {
 
@@ -15,5 +16,8 @@ std::filesystem::path find_soc_file(const std::string& name_or_path,
 
 // Where the shipped files are for a program that was not installed beside them.
 const char* linked_config_folder();
+
+// A list of SoCs, with the shipped ones in place of "all".
+std::vector<std::string> with_all_spelt_out(const std::vector<std::string>& names);
 
 }  // namespace npusim

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from tflite_net import TfliteNet
 
+import npusim
 import npusim.interpreter as tflite
 
 RANDOM = np.random.default_rng(1)
@@ -68,7 +69,7 @@ def test_quantised_tensors_are_described_and_written_in_place(tmp_path):
     assert interpreter.get_tensor(result["index"]).tolist() == [[-4, 0, 48.5]]
 
 
-def test_state_lasts_until_it_is_reset(tmp_path):
+def test_state_lasts_until_it_is_reset(tmp_path, monkeypatch):
     net = TfliteNet()
     state = net.tensor(shape=(1, 2), is_variable=True)
     ones = np.ones((2, 2), "float32")
@@ -88,6 +89,18 @@ def test_state_lasts_until_it_is_reset(tmp_path):
         got = [infer(interpreter, np.zeros((1, 1, 2), "float32")).flat[0] for _ in wanted]
         np.testing.assert_allclose(got, wanted, atol=1e-5)
         interpreter.reset_all_variables()
+
+    monkeypatch.delattr("os.memfd_create")  # As in a Python that was built for an old glibc.
+    session = npusim.InferenceSession(
+        net.save(tmp_path).read_bytes(), providers=["CPUExecutionProvider"], soc="tda4vm"
+    )
+    name = session.get_inputs()[0].name
+    for value in wanted:
+        got = session.run(None, {name: np.zeros((1, 1, 2), "float32")})[0].flat[0]
+        assert got == pytest.approx(value, abs=1e-5)
+        for refused in np.zeros((1, 1, 3), "float32"), np.zeros((1, 2, 2), "int8"):
+            with pytest.raises(npusim.Error):
+                session.run(None, {name: refused})
 
 
 def test_mistakes_raise_the_value_errors_that_scripts_catch(model):

@@ -148,8 +148,9 @@ def test_a_variable_that_a_body_assigns_lasts_between_inferences(control, tmp_pa
     model = accumulating(tmp_path, control)
     for x in X, X * 100:
         for inferences in 1, 3:
-            got = simulated(model, [x], *ON_ARM, "--repeat", inferences)
-            assert_allclose(got, tflite_output(model, [x], inferences), rtol=1e-6)
+            for how in [], ["--emulate"]:
+                got = simulated(model, [x], *ON_ARM, *how, "--repeat", inferences)
+                assert_allclose(got, tflite_output(model, [x], inferences), rtol=1e-6)
     assert_survives_accelerators(model, [X])
 
 

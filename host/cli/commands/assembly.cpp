@@ -4,15 +4,13 @@
 #include "firmware/assembly/text/text.h"
 #include "firmware/container.h"
 #include "host/cli/commands/subcommand.h"
-#include "support/files.h"
+#include "support/file_set.h"
 #include "support/text.h"
 
 namespace npusim {
 namespace {
 
-void write_result(const std::string& source, const std::string& output, std::string_view bytes,
-                  const Stream& stream) {
-  refuse_to_replace(output, source);
+void write_result(const std::string& output, std::string_view bytes, const Stream& stream) {
   write_file(output, bytes);
   std::error_code error;
   if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(output, error))) return;
@@ -33,7 +31,7 @@ class Assemble : public Subcommand {
                        "give assembly text, or use `npusim disasm`");
     }
     const Stream stream = assemble_file(path_);
-    write_result(path_, output_, serialize_stream(stream), stream);
+    write_result(output_, serialize_stream(stream), stream);
   }
 
  private:
@@ -54,7 +52,7 @@ class Disassemble : public Subcommand {
       throw InputError("limit-exceeded", fmt::format("the text of {} is over 2 GiB", path_),
                        "disassemble a smaller stream");
     }
-    if (!output_.empty()) return write_result(path_, output_, text, stream);
+    if (!output_.empty()) return write_result(output_, text, stream);
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
         std::fflush(stdout) != 0) {
       throw InputError("unwritable-file", "cannot write to the standard output", "give -o");

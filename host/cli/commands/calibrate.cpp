@@ -8,7 +8,7 @@
 #include "host/cli/commands/subcommand.h"
 #include "host/session/board_fit.h"
 #include "host/session/preparation.h"
-#include "support/files.h"
+#include "support/file_set.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -53,14 +53,12 @@ class Calibrate : public Subcommand {
   }
 
   void run(Findings& findings) override {
-    for (const std::string& input : {path_, cycles_}) {
-      if (!input.empty()) refuse_to_replace(output_, input);
-    }
     const SocConfig soc = load_soc(base_);
     bool fitting = true;
     BoardFit fit(rows_for(soc, findings.diagnostics), [&](size_t done, size_t total) {
       if (fitting && total >= kSimulationsWorthABar) show_progress(done, total);
     });
+    refuse_to_replace_input(output_);
     const BoardFit::Point prior =
         afresh_ ? BoardFit::Point(fit.parameters().size(), 0.5) : fit.as_given();
     const BoardFit::Point best = fit.fit(prior, prior);
@@ -80,8 +78,9 @@ class Calibrate : public Subcommand {
       throw InputError("usage", fmt::format("{} has no times of a board in it", path_),
                        "give --board-cycles what the board prints with debug_level=1");
     }
-    std::vector<Measurement> rows =
-        cycles_.empty() ? read_measurements(path_) : layer_measurements(path_, cycles_, soc, notes);
+    std::vector<Measurement> rows = cycles_.empty()
+                                        ? read_measurements(path_, notes)
+                                        : layer_measurements(path_, cycles_, soc, notes);
     for (Measurement& row : rows) {
       if (row.soc.empty()) row.soc = base_;
     }
@@ -174,10 +173,6 @@ class Calibrate : public Subcommand {
     const auto quoted = [](const std::string& text) { return std::string(trim(json_text(text))); };
     std::error_code failure;
     const bool is_file = fs::is_regular_file(base_, failure);
-    if (is_file && would_replace(output_, base_)) {
-      throw InputError("usage", "the fitted file extends --soc, so it cannot replace it",
-                       "give another -o");
-    }
     const std::string source = quoted(fs::path(cycles_.empty() ? path_ : cycles_).filename());
     std::string text = fmt::format(
         "version: 1\nextends: {}\nvalidation.measured: yes\nvalidation.mean_error: {{value: "

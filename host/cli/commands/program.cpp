@@ -12,6 +12,7 @@
 #include "host/options/pasted_words.h"
 #include "host/report/terminal.h"
 #include "host/session/dialect.h"
+#include "support/file_record.h"
 
 namespace npusim {
 namespace {
@@ -126,6 +127,7 @@ void run_words(std::vector<std::string> words, Findings& findings) {
 
 int run_program(const std::vector<std::string>& words) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
+  const FileRecord record;
   Json json = {{"schema", kReportSchema}};
   Findings findings{{}, json};
   findings.attempt([&] { run_words(words, findings); });

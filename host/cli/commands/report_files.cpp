@@ -7,9 +7,23 @@
 #include <set>
 
 #include "host/report/json_table.h"
-#include "support/files.h"
+#include "host/tensors/tensor_files.h"
+#include "support/file_record.h"
+#include "support/file_set.h"
+#include "support/text.h"
 
 namespace npusim {
+namespace {
+
+bool holds_model_or_sample(const std::filesystem::path& path) {
+  const std::set<std::string> models = {".onnx",  ".tflite", ".npx",
+                                        ".npasm", ".dla",    ".safetensors"};
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error) &&
+         (is_sample_file(path) || models.contains(lower_case(path.extension().string())));
+}
+
+}  // namespace
 
 void ReportFiles::declare(const Options& options, Reports kind) {
   options.text("--json", "FILE", json, "Writes everything as JSON");
@@ -39,6 +53,11 @@ void ReportFiles::check_distinct(const std::vector<std::string>& words) const {
       const std::string value = word.starts_with("--") ? word.substr(word.find('=') + 1) : word;
       return would_replace(*path, value);
     };
+    // After an empty variable, --json takes the name of whatever input comes next.
+    if (holds_model_or_sample(*path)) {
+      throw InputError("usage", fmt::format("a report would replace the model or sample {}", *path),
+                       "give the report a name of its own, such as report.json");
+    }
     // The first word is the command's name.
     if (path->empty() || std::count_if(words.begin() + 1, words.end(), names_it) < 2) continue;
     throw InputError("usage", fmt::format("{} is given twice, so a report would replace it", *path),
@@ -47,16 +66,27 @@ void ReportFiles::check_distinct(const std::vector<std::string>& words) const {
 }
 
 void ReportFiles::write(const Json& report, const Pictures& pictures) const {
-  if (!json.empty()) write_file(json, json_text(report));
-  if (!html.empty()) {
+  FileSet files;
+  const auto add = [&](const std::string& path, const std::function<std::string()>& text) {
+    if (path.empty()) return;
+    if (recorded_use(path) == FileUse::written) {
+      throw InputError("usage", fmt::format("a report would replace the result {}", path),
+                       "give each report a file of its own");
+    }
+    files.add(path, text());
+  };
+  add(json, [&] { return json_text(report); });
+  add(html, [&] {
     Json page = report;
     page["command_words"] = settings;
-    write_file(html, html_text(std::move(page), pictures));
+    return html_text(std::move(page), pictures);
+  });
+  add(csv, [&] { return csv_text(report); });
+  if (const std::optional<Timeline>& timeline = pictures.timeline) {
+    add(trace, [&] { return perfetto_text(*timeline); });
+    add(vcd, [&] { return vcd_text(*timeline); });
   }
-  if (!csv.empty()) write_file(csv, csv_text(report));
-  if (!pictures.timeline) return;
-  if (!trace.empty()) write_file(trace, perfetto_text(*pictures.timeline));
-  if (!vcd.empty()) write_file(vcd, vcd_text(*pictures.timeline));
+  files.commit();
 }
 
 }  // namespace npusim

@@ -21,6 +21,7 @@ std::vector<std::string> soc_row(const std::string& name, const Json& report) {
     const Json& placement = report["placement"];
     const Json& ddr = report["ddr"];
     row = {report["soc"],
+           report["precision"].is_string() ? report["precision"].get<std::string>() : "-",
            fmt::format("{}/{}", placement["offloaded_nodes"].get<int>(),
                        placement["total_nodes"].get<int>()),
            placement["subgraphs"].dump(),
@@ -32,7 +33,7 @@ std::vector<std::string> soc_row(const std::string& name, const Json& report) {
            fmt::format("{:.3f} mJ", report["energy_mj"].get<double>()),
            fmt::format("{:.1f} mm2", report["area_mm2"].get<double>())};
   }
-  row.resize(10, "-");
+  row.resize(11, "-");
   std::string& remarks = row.emplace_back();
   for (const Json& found : report["diagnostics"]) {
     remarks += (remarks.empty() ? "" : ", ") + found["code"].get<std::string>();
@@ -41,8 +42,8 @@ std::vector<std::string> soc_row(const std::string& name, const Json& report) {
 }
 
 std::string socs_text(const EachSocResult& result) {
-  Table table{{"SoC", "Offloaded", "Subgraphs", "Latency", "Likely", "Frames/s", "DDR", "GB/s",
-               "Est. energy", "Est. area", "Remarks"}};
+  Table table{{"SoC", "Precision", "Offloaded", "Subgraphs", "Latency", "Likely", "Frames/s", "DDR",
+               "GB/s", "Est. energy", "Est. area", "Remarks"}};
   for (size_t index = 0; index < result.reports.size(); ++index)
     table.rows.push_back(soc_row(result.names[index], result.reports[index]));
   return table.text();

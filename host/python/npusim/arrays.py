@@ -44,7 +44,8 @@ def save_inputs(inputs: Inputs, folder: Path) -> list[str]:
         if isinstance(value, str | os.PathLike):
             paths.append(os.path.abspath(value))
         else:
-            paths.append(str(folder / f"input_{index}.npy"))
+            # No input has such a name, which would claim the file.
+            paths.append(str(folder / f"array at {index}.npy"))
             np.save(paths[-1], np.asarray(value), allow_pickle=False)
     return paths
 

@@ -1,9 +1,9 @@
 """What a TIDLCompilationProvider leaves in `artifacts_folder` for a TIDLExecutionProvider."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from .arrays import Array, save_sample
@@ -24,14 +24,21 @@ class Artifacts:
         return self._options.exists() and self.samples.exists()
 
     def add(self, frame: Sequence[Array], number: int, options: dict[str, Any]) -> None:
-        if number == 0:
-            shutil.rmtree(self.samples, ignore_errors=True)
-            self.samples.mkdir(parents=True)
-            partial = self._options.with_suffix(".part")
+        """The first frame replaces the earlier artifacts, and a failure leaves those whole."""
+        folder = self.samples.parent
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".npusim-", dir=folder.parent) as beside:
+            draft = Path(beside, "draft")
+            save_sample(frame, number, draft / self.samples.name)
+            if number > 0:
+                (sample,) = (draft / self.samples.name).iterdir()
+                sample.replace(self.samples / sample.name)
+                return
             stored = {"version": FORMAT_VERSION, "options": options}
-            partial.write_text(json.dumps(stored, default=str))
-            partial.replace(self._options)
-        save_sample(frame, number, self.samples)
+            (draft / self._options.name).write_text(json.dumps(stored, default=str))
+            if folder.exists():
+                folder.replace(Path(beside, "earlier"))
+            draft.replace(folder)
 
     def options(self) -> dict[str, Any]:
         try:

@@ -179,16 +179,13 @@ class Deployment:
             return benchmark_data(self.report)
 
     def _restore_calibration(self, request: Mapping[str, Any]) -> None:
-        """A new child, or one that was given other shapes in vain, has lost the first feed."""
-        if self._first_feed is None:
+        """A new child lacks the feed that the last one was quantised for."""
+        if self._first_feed is None or (self._has_first_feed and self._serving()):
             return
         shapes, feed = self._first_feed
-        if request["shapes"] != shapes:
-            self._has_first_feed = False
-        elif not (self._has_first_feed and self._serving()):
-            self._ask(request, feed)
-            self._ask({"action": "reset"})
-            self._has_first_feed = True
+        self._ask({**request, "shapes": shapes}, feed)
+        self._ask({"action": "reset"})
+        self._has_first_feed = True
 
     def _start_afresh(self) -> None:
         self._server: Server | None = None

@@ -8,8 +8,8 @@ import subprocess
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from io import BufferedRandom
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 
@@ -22,9 +22,9 @@ LENGTH_BYTES = 8
 SOCKET_BYTES = 1 << 20  # Lets a picture cross without the two processes taking turns.
 
 
-def memory_file(name: str, contents: bytes = b"") -> BufferedRandom:
+def unnamed_file(contents: bytes = b"") -> IO[bytes]:
     """A file without a path, which cannot be left behind."""
-    file = open(os.memfd_create(name), "w+b")  # noqa: SIM115
+    file = TemporaryFile()  # noqa: SIM115
     file.write(contents)
     file.flush()
     return file
@@ -49,14 +49,14 @@ class Server:
             for end in self._socket, theirs:
                 end.settimeout(None)
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BYTES)
-            self._printed = kept.enter_context(memory_file("printed"))
+            self._printed = kept.enter_context(unnamed_file())
             lifeline, held = os.pipe()
             kept.callback(os.close, held)
             handed_over.callback(os.close, lifeline)
             inherited = [lifeline]
             self._made_up_path: str | None = None
             if isinstance(model, bytes):
-                inherited.append(handed_over.enter_context(memory_file("model", model)).fileno())
+                inherited.append(handed_over.enter_context(unnamed_file(model)).fileno())
                 model = self._made_up_path = f"/proc/self/fd/{inherited[-1]}"
             self._child = subprocess.Popen(
                 [program(), "serve", model, *words],

@@ -26,6 +26,7 @@ KEPT_KEYS = (
     "energy_mj",
     "average_power_w",
     "area_mm2",
+    "precision",
     "diagnostics",
 )
 

@@ -246,12 +246,31 @@ class Convolution {
   std::vector<int64_t> terms_, zero_points_;
 };
 
+// Whether 8-bit products, the bias and the partial sums could together leave an int32_t.
+bool may_overflow(const Call& call, const Tensor& weights) {
+  constexpr double kLargestProduct = 255 * 255;
+  double bound = kLargestProduct * static_cast<double>(weights.elements()) /
+                 static_cast<double>(weights.shape[0]);
+  for (const size_t addend : {kBias, kPartial}) {
+    if (!call.has(addend) || call.inputs[addend].dtype != DataType::int32) continue;
+    const Tensor codes = packed(call.inputs[addend]);
+    int32_t least = 0, most = 0;
+    for (const int32_t code : std::span(codes.as<int32_t>(), codes.elements())) {
+      least = std::min(least, code);
+      most = std::max(most, code);
+    }
+    bound += std::max<double>(most, -static_cast<double>(least));
+  }
+  return bound > INT32_MAX;
+}
+
 }  // namespace
 
 void convolve(const Call& call, Geometry geometry) {
   const DataType data = geometry.data.dtype;
   const int64_t widest = std::max(size_of(data), size_of(geometry.weights.dtype));
-  if (widest == 1) return Convolution<int32_t>(call, std::move(geometry)).run();
+  if (widest == 1 && !may_overflow(call, geometry.weights))
+    return Convolution<int32_t>(call, std::move(geometry)).run();
   if (is_float(data) && widest <= 4) return Convolution<float>(call, std::move(geometry)).run();
   Convolution<double>(call, std::move(geometry)).run();
 }

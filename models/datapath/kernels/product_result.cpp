@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "firmware/ops/rules.h"
 #include "models/datapath/simd/simd.h"
+#include "models/datapath/value_flags.h"
 
 namespace npusim {
 
@@ -22,6 +24,8 @@ ProductResult::ProductResult(const Call& call)
       size_of(call.inputs[kData].dtype) == 1 && size_of(call.inputs[kWeights].dtype) == 1;
   // TFLite's 16-bit kernels sum in the type of their bias.
   wide_sums_ = bias_.present() ? size_of(bias_.dtype) == 8 : !narrow;
+  wraps_ = !wide_sums_ && (narrow || call.operation.rounding == Rounding::tflite) &&
+           size_of(output_.dtype) <= 4;
   if (!is_float(output_.dtype)) codes_ = clamped_codes(call.operation, output_);
   if (output_.quantized() || is_float(output_.dtype)) read_scales();
   narrow_bias_.resize(channels_ + simd::kPanel);
@@ -125,6 +129,12 @@ void ProductResult::store_integers(const Sum* sums, const SumBlock& block) {
     });
     add(partial_, row * channels_ + block.first_column, buffer, totals.data());
     add(bias_, block.first_column, buffer, totals.data());
+    if (wraps_) {
+      for (int64_t& total : totals) {
+        if (!std::in_range<int32_t>(total)) raise_sum_overflow();
+        total = static_cast<int32_t>(total);
+      }
+    }
     std::byte* const to = place(row, block.first_column);
     if (is_float(output_.dtype)) {
       for (int64_t i = 0; i < block.columns; ++i) {

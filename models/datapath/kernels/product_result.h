@@ -41,6 +41,7 @@ class ProductResult {
   Tensor bias_, partial_;
   CodeRange codes_{};
   bool wide_sums_ = false;
+  bool wraps_ = false;  // The sums have 32 bits, as in the frameworks' kernels.
 
   // By channel, with a panel to spare.
   std::vector<int32_t> narrow_bias_, mantissas_, exponents_;

@@ -101,6 +101,9 @@ void translate_neuron_words(std::vector<std::string>& words, Diagnostics& notes)
       kept.push_back(words[index]);
       continue;
     }
+    if (name == words[index] && found->second == Takes::value &&
+        (index + 1 == words.size() || words[index + 1].starts_with("--")))
+      throw InputError("usage", name + " has no value", "give it one, or leave it out");
     if (name == words[index] && index + 1 < words.size() &&
         (found->second == Takes::value ||
          (found->second == Takes::level && is_number(words[index + 1]))))

@@ -1,0 +1,162 @@
+#include "host/study/fidelity.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "firmware/extents.h"
+#include "host/compiler/passes/number_format.h"
+#include "host/graph/interpreter.h"
+#include "host/study/accuracy.h"
+#include "host/study/harmful_layer.h"
+#include "models/datapath/numbers.h"
+#include "support/text.h"
+
+namespace npusim {
+namespace {
+
+constexpr double kExactDb = 200;  // Stands for infinity, which JSON lacks.
+// Below this the error is a fifth of the values, and a classifier's answers begin to change.
+constexpr double kLeastDb = 14;
+// For scores, choices and lists, which a small error moves by whole steps.
+constexpr double kLeastRoughDb = 6;
+constexpr double kVisibleError = 0.01;  // Where the float output is all zeros.
+constexpr int64_t kFewestInColumn = 8;
+
+using Values = std::vector<double>;
+
+// What a shorter list lacks counts as zeros.
+Deviation deviation_of(Values right, Values got) {
+  right.resize(std::max(right.size(), got.size()));
+  got.resize(right.size());
+  Deviation deviation;
+  for (size_t index = 0; index < right.size(); ++index) deviation.add(right[index], got[index]);
+  return deviation;
+}
+
+// By ValueId: whether it comes after a choice of some items, whose order a small error can change.
+std::vector<bool> listed_values(const Graph& graph) {
+  std::vector<bool> listed(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    const bool lists =
+        node.op == Op::top_k || node.op == Op::non_max_suppression || lists_boxes(node.op) ||
+        node.op == Op::detection_post_process ||
+        std::ranges::any_of(node.inputs, [&](ValueId in) { return in != kAbsent && listed[in]; });
+    for (const ValueId output : node.outputs)
+      listed[output] = lists || graph.values[output].extent.has_value();
+  }
+  return listed;
+}
+
+// A detector puts its scores beside boxes that are hundreds of times larger, and so hide their
+// loss. These are the places along `axis` that hold probabilities of which some would be believed.
+Deviation deviation_of_scores(const Dims& shape, size_t axis, const Values& right,
+                              const Values& got) {
+  const int64_t places = shape[axis], inner = product(Dims(shape.begin() + axis + 1, shape.end()));
+  if (std::ssize(right) < kFewestInColumn * places) return {};
+  Values least(places, 1), most(places, 0);
+  for (int64_t index = 0; index < std::ssize(right); ++index) {
+    const int64_t place = index / inner % places;
+    least[place] = std::min(least[place], right[index]);
+    most[place] = std::max(most[place], right[index]);
+  }
+  Deviation deviation;
+  for (int64_t index = 0; index < std::ssize(right); ++index) {
+    const int64_t place = index / inner % places;
+    if (least[place] > 0 && most[place] <= 1 && most[place] >= 0.5)
+      deviation.add(right[index], got[index]);
+  }
+  return deviation;
+}
+
+// Says how the output has lost its meaning, if it has.
+std::optional<std::string> loss_of(const Tensor& reference, bool listed, Values right, Values got) {
+  if (!is_float(reference.dtype)) {
+    if (listed || right.size() != got.size()) return std::nullopt;
+    const double wrong = std::inner_product(right.begin(), right.end(), got.begin(), 0.0,
+                                            std::plus(), std::not_equal_to());
+    if (!(Deviation{static_cast<double>(right.size()), wrong}.sqnr_db() < kLeastRoughDb))
+      return std::nullopt;
+    return fmt::format("differs from the float model's in {} of {} values", wrong, right.size());
+  }
+  for (Values* values : {&right, &got}) {
+    if (!listed) break;
+    std::erase_if(*values, [](double value) { return std::isnan(value); });
+    std::ranges::sort(*values, std::greater());
+  }
+  const Deviation whole = deviation_of(right, got);
+  if (whole.sqnr_db() < (listed ? kLeastRoughDb : kLeastDb) &&
+      (whole.signal > 0 || whole.largest > kVisibleError)) {
+    return std::isfinite(whole.sqnr_db())
+               ? fmt::format("keeps only {:.1f} dB of the float model's", whole.sqnr_db())
+               : "keeps nothing of the float model's";
+  }
+  for (size_t axis = 1; axis < reference.shape.size() && !listed; ++axis) {
+    if (axis > 1 && axis + 1 < reference.shape.size()) continue;
+    const double scores_db = deviation_of_scores(reference.shape, axis, right, got).sqnr_db();
+    if (scores_db < kLeastRoughDb)
+      return fmt::format("has scores that keep only {:.1f} dB of the float model's", scores_db);
+  }
+  return std::nullopt;
+}
+
+Diagnostic accuracy_lost(const std::string& loss, const std::optional<HarmfulLayer>& layer) {
+  const char* search = "`npusim quantize` finds the fastest precisions that keep the outputs";
+  if (!layer) return {Severity::warning, "accuracy-lost", loss, search};
+  const std::string name = printable(layer->name);
+  const char* fix =
+      is_float(layer->dtype) ? "keep its values within fp16's range, or use --precision int16"
+      : layer->mostly_clipped
+          ? "calibrate on samples like this input, prepared in the same way (--calibrate DIR)"
+      : size_of(layer->dtype) == 1
+          ? "use --precision int16, or try --weight-scales per-channel"
+          : "narrow its range in the model, or leave it on Arm with --option npusim:on_arm=NAME";
+  return {Severity::warning, "accuracy-lost",
+          fmt::format("{}; the harm begins at {} '{}', which keeps {:.1f} dB in {} with {:.3g}% of "
+                      "its values clipped",
+                      loss, printable(layer->op), name, std::max(layer->sqnr_db, -kExactDb),
+                      name_of(layer->dtype), 100 * layer->clipped_share),
+          fmt::format("{}; {}", fix, search)};
+}
+
+}  // namespace
+
+bool narrows(const Graph& graph, const CompileOptions& options, const Stream& stream) {
+  const auto is_real = [&](const Node& node) {
+    return is_float(graph.type(node.outputs[0]).dtype);
+  };
+  return options.precision != Precision::fp32 && !graph.file.compiled &&
+         std::ranges::any_of(graph.nodes, is_real) && !arrives_quantized(graph) &&
+         std::ranges::any_of(stream.layers, [](const Layer& layer) { return layer.subgraph >= 0; });
+}
+
+Fidelity judge_fidelity(const Graph& graph, const SocConfig& target, const CompileOptions& options,
+                        const Stream& stream, const Sample& inputs, const Sample& outputs) {
+  Graph wide = in_fp32(graph);
+  if (options.rewrite) options.rewrite(wide);
+  const Sample references =
+      with_true_sizes(stream, interpret(wide, in_fp32(std::vector<Sample>{inputs})[0]));
+  const std::vector<bool> listed = listed_values(wide);
+
+  Fidelity fidelity;
+  std::vector<std::pair<size_t, std::string>> losses;
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const Values right = read_numbers<double>(references[index]),
+                 got = read_numbers<double>(outputs[index]);
+    fidelity.sqnr_db.push_back(std::clamp(deviation_of(right, got).sqnr_db(), -kExactDb, kExactDb));
+    if (const auto loss = loss_of(references[index], listed[wide.outputs[index]], right, got))
+      losses.emplace_back(index, *loss);
+  }
+  if (losses.empty()) return fidelity;
+  const auto& [first, loss] = losses[0];
+  fidelity.warnings.push_back(accuracy_lost(
+      fmt::format(
+          "output '{}' {}{}", printable(stream.outputs[first].name), loss,
+          losses.size() > 1 ? fmt::format(", and {} more fare as badly", losses.size() - 1) : ""),
+      find_harmful_layer(graph, target, options, inputs, first, kLeastDb)));
+  return fidelity;
+}
+
+}  // namespace npusim
