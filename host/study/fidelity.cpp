@@ -71,6 +71,10 @@ Deviation deviation_of_scores(const Dims& shape, size_t axis, const Values& righ
   return deviation;
 }
 
+std::string what_is_left(double sqnr_db) {
+  return std::isfinite(sqnr_db) ? fmt::format("only {:.1f} dB", sqnr_db) : "nothing";
+}
+
 // Says how the output has lost its meaning, if it has.
 std::optional<std::string> loss_of(const Tensor& reference, bool listed, Values right, Values got) {
   if (!is_float(reference.dtype)) {
@@ -89,36 +93,39 @@ std::optional<std::string> loss_of(const Tensor& reference, bool listed, Values 
   const Deviation whole = deviation_of(right, got);
   if (whole.sqnr_db() < (listed ? kLeastRoughDb : kLeastDb) &&
       (whole.signal > 0 || whole.largest > kVisibleError)) {
-    return std::isfinite(whole.sqnr_db())
-               ? fmt::format("keeps only {:.1f} dB of the float model's", whole.sqnr_db())
-               : "keeps nothing of the float model's";
+    return fmt::format("keeps {} of the float model's", what_is_left(whole.sqnr_db()));
   }
   for (size_t axis = 1; axis < reference.shape.size() && !listed; ++axis) {
     if (axis > 1 && axis + 1 < reference.shape.size()) continue;
     const double scores_db = deviation_of_scores(reference.shape, axis, right, got).sqnr_db();
     if (scores_db < kLeastRoughDb)
-      return fmt::format("has scores that keep only {:.1f} dB of the float model's", scores_db);
+      return fmt::format("has scores that keep {} of the float model's", what_is_left(scores_db));
   }
   return std::nullopt;
+}
+
+std::string fix_for(const HarmfulLayer& layer) {
+  const std::string on_arm = "on Arm with --option npusim:on_arm=NAME";
+  if (layer.dtype == DataType::fp16)
+    return "keep its values within fp16's range, use --precision int16, or leave it " + on_arm;
+  if (is_float(layer.dtype))
+    return "it magnifies the rounding of its input, so leave the layers before it " + on_arm;
+  if (layer.mostly_clipped)
+    return "calibrate on samples like this input, prepared in the same way (--calibrate DIR)";
+  if (size_of(layer.dtype) == 1) return "use --precision int16, or try --weight-scales per-channel";
+  return "narrow its range in the model, or leave it " + on_arm;
 }
 
 Diagnostic accuracy_lost(const std::string& loss, const std::optional<HarmfulLayer>& layer) {
   const char* search = "`npusim quantize` finds the fastest precisions that keep the outputs";
   if (!layer) return {Severity::warning, "accuracy-lost", loss, search};
-  const std::string name = printable(layer->name);
-  const char* fix =
-      is_float(layer->dtype) ? "keep its values within fp16's range, or use --precision int16"
-      : layer->mostly_clipped
-          ? "calibrate on samples like this input, prepared in the same way (--calibrate DIR)"
-      : size_of(layer->dtype) == 1
-          ? "use --precision int16, or try --weight-scales per-channel"
-          : "narrow its range in the model, or leave it on Arm with --option npusim:on_arm=NAME";
-  return {Severity::warning, "accuracy-lost",
-          fmt::format("{}; the harm begins at {} '{}', which keeps {:.1f} dB in {} with {:.3g}% of "
-                      "its values clipped",
-                      loss, printable(layer->op), name, std::max(layer->sqnr_db, -kExactDb),
-                      name_of(layer->dtype), 100 * layer->clipped_share),
-          fmt::format("{}; {}", fix, search)};
+  return {
+      Severity::warning, "accuracy-lost",
+      fmt::format("{}; the harm begins at {} '{}', which keeps {} in {} with {:.3g}% of its "
+                  "values clipped",
+                  loss, printable(layer->op), printable(layer->name), what_is_left(layer->sqnr_db),
+                  name_of(layer->dtype), 100 * layer->clipped_share),
+      fmt::format("{}; {}", fix_for(*layer), search)};
 }
 
 }  // namespace
