@@ -71,6 +71,12 @@ class Scheduler {
         Operand& output = task.stages.back().outputs[0];
         if (i > 0) input.offset -= boxes[i - 1].begin[1] * input.strides[1];
         if (i + 1 < boxes.size()) output.offset -= boxes[i].begin[1] * output.strides[1];
+        // A stride may leave the input's last rows unread, and the band then does not hold them.
+        // An uncut chain would still load them.
+        if (i > 0 && boxes[i].size == output.shape && boxes[i - 1].size != input.shape) {
+          Box read;
+          task.stages = cut(task.stages, boxes[i], &read);
+        }
         run_tiled(task, boxes[i]);
       }
     }

@@ -49,8 +49,11 @@ size_t chain_length(const Plan& plan, const Uses& uses, size_t first) {
       chained = chained || inside;
       if (!inside && !graph.is_constant(input)) ++second_inputs;
     }
-    const std::vector<int>& readers = uses.consumers[graph.nodes[index - 1].outputs[0]];
-    if (!chained || second_inputs > kMaxSecondInputs || readers.empty()) break;
+    // What passes within a chain never reaches memory, so an output of the model must end one.
+    const ValueId passed = graph.nodes[index - 1].outputs[0];
+    const std::vector<int>& readers = uses.consumers[passed];
+    if (!chained || second_inputs > kMaxSecondInputs || readers.empty() || uses.escapes[passed])
+      break;
     last_reader = std::max(last_reader, std::ranges::max(readers));
     if (last_reader <= static_cast<int>(index)) length = index - first + 1;
     if (is_pool) break;
