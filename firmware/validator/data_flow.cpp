@@ -61,23 +61,29 @@ class DataFlow {
     size_t result = 0;
   };
 
-  // Of a model's own layers; -1 for any other command.
+  // Of a model's own layers and the bridges of its subgraphs; -1 for any other command.
   int32_t model_layer_of(uint32_t command) const {
     const int32_t layer = command < stream_.sources.size() ? stream_.sources[command].layer : -1;
-    return layer >= 0 && stream_.layers[layer].nodes > 0 ? layer : -1;
+    if (layer < 0) return -1;
+    return stream_.layers[layer].nodes > 0 || stream_.layers[layer].subgraph >= 0 ? layer : -1;
   }
 
   void note_use(Result& result) {
     result.read = true;
     const int32_t layer = model_layer_of(result.command);
-    if (layer >= 0 && layer != model_layer_of(command_)) used_layers_.insert(layer);
+    if (layer >= 0 && layer != model_layer_of(command_)) readers_[layer].insert(command_);
   }
 
   // A model may use only a part of a layer's result, as a ViT does of its last norm. The vendors'
   // compilers compute the rest too.
   bool is_discarded_by_model(const Result& result) const {
     const int32_t layer = model_layer_of(result.command);
-    return used_layers_.contains(layer) && layer != model_layer_of(result.overwriter);
+    const auto readers = readers_.find(layer);
+    if (readers == readers_.end()) return false;
+    if (layer != model_layer_of(result.overwriter)) return true;
+    // A layer that runs in bands writes each over the last, once that has been used.
+    const auto next = readers->second.upper_bound(result.command);
+    return next != readers->second.end() && *next < result.overwriter;
   }
 
   // A command cannot read what it writes itself.
@@ -193,8 +199,8 @@ class DataFlow {
   std::map<Region, ByteOwners> owners_;
   std::vector<Result> results_;
   std::vector<Write> writes_;
-  std::set<uint32_t> mismatched_;  // One finding for a command is enough.
-  std::set<int32_t> used_layers_;
+  std::set<uint32_t> mismatched_;                  // One finding for a command is enough.
+  std::map<int32_t, std::set<uint32_t>> readers_;  // Of each layer, in other layers.
   uint32_t command_ = kNoCommand;
 };
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include "firmware/container.h"
 #include "firmware/extents.h"
+#include "firmware/validator/validator.h"
 #include "host/session/dialect.h"
 #include "host/session/guards.h"
 #include "host/session/input_files.h"
@@ -21,6 +22,17 @@ std::optional<SocConfig> board_for(const CompileRequest& request, Diagnostics& n
       dialects(), [&](const Dialect* dialect) { return dialect->names_target(request.model); });
   if (request.soc.name.empty() && has_target) return std::nullopt;
   return load_soc(request.soc, notes);
+}
+
+// The board's software is left to check_compiled(), since the stream may be meant for another SDK.
+Diagnostics validation_errors(const Stream& stream, const SocConfig& target) {
+  const Diagnostics of_software = target.hardware()->check_software(target, stream);
+  Diagnostics found = validate(stream, target, {.finds_slips = false});
+  std::erase_if(found, [&](const Diagnostic& each) {
+    return each.severity != Severity::error ||
+           std::ranges::count(of_software, each.code, &Diagnostic::code) > 0;
+  });
+  return found;
 }
 
 void compile_into(const CompileRequest& request, CompileResult& result) {
@@ -43,6 +55,7 @@ void compile_into(const CompileRequest& request, CompileResult& result) {
       make_report(compiled.stream, target.name, nullptr, compiled.layer_shapes));
 
   result.add(check_compiled(request, board, target, compiled.stream, report));
+  if (!has_errors(result.diagnostics)) result.add(validation_errors(compiled.stream, target));
   result.add(check_guards(request.guards, report));
   if (!model.inputs.paths.empty() && !request.executes &&
       !(compiled.calibrated && !has_calibration(model))) {

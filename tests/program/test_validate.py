@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import ROOT, npusim
+from harness import ROOT, Net, npusim
 
 BROKEN = ROOT / "firmware/examples/broken"
 RACE = BROKEN / "race-raw.npasm"
@@ -63,3 +63,16 @@ def test_jitter_exposes_a_race_and_repeats_with_its_seed(ramp, tmp_path):
 def test_an_emulated_run_has_no_timing_to_jitter(ramp):
     words = ["--input", ramp, "--emulate", "--jitter", 1]
     assert "[usage]: --jitter" in npusim("run", RACE, "--soc", "genio-720", *words, status=2).err
+
+
+def test_a_compiled_stream_that_does_not_validate_is_not_written(tmp_path):
+    net = Net()
+    net.conv(net.input([1, 64, 1024, 1024]), 64, 64, kernel=1)
+    stream = tmp_path / "net.npx"
+    stream.write_text("earlier")
+    words = ["--soc", "tda4vm", "--set", "ddr.size=64 MiB", "-o", stream]
+    assert (
+        "out-of-memory"
+        in npusim("compile", net.save(tmp_path / "net.onnx"), *words, status=1).codes
+    )
+    assert stream.read_text() == "earlier"

@@ -11,10 +11,13 @@ namespace {
 
 class Generator {
  public:
-  explicit Generator(uint32_t seed)
-      : random_(seed),
+  Generator(uint32_t seed, GraphTraits traits)
+      : traits_(traits),
+        random_(seed),
         channels_first_(chance(2)),
-        dtype_(chance(2) ? DataType::int8 : DataType::uint8) {}
+        dtype_(traits.floats ? DataType::fp32
+               : chance(2)   ? DataType::int8
+                             : DataType::uint8) {}
 
   RandomModel make(int layers) {
     const TensorType type{
@@ -23,7 +26,7 @@ class Generator {
     while (std::ssize(graph_.nodes) < layers) {
       const ValueId x = chance(4) ? maps_[between(0, std::ssize(maps_) - 1)] : maps_.back();
       try {
-        const ValueId y = add_layer(x);
+        const ValueId y = traits_.windows_only ? add_window_layer(x) : add_layer(x);
         if (graph_.type(y).rank() == 4 && graph_.type(y).elements() < 200'000) maps_.push_back(y);
       } catch (const InvalidOperation&) {
         // Such as a window that is larger than its input: another layer is tried.
@@ -31,7 +34,8 @@ class Generator {
     }
     const Uses uses(graph_);
     for (const Node& node : graph_.nodes) {
-      if (uses.consumers[node.outputs[0]].empty()) graph_.outputs.push_back(node.outputs[0]);
+      if (uses.consumers[node.outputs[0]].empty() || (traits_.inner_outputs && chance(3)))
+        graph_.outputs.push_back(node.outputs[0]);
     }
     return {graph_, {noise(type)}};
   }
@@ -47,12 +51,19 @@ class Generator {
     return channels_first_ ? Dims{n, c, h, w} : Dims{n, h, w, c};
   }
   Quantization quant() {
+    if (traits_.floats) return {};
     return {0.02F + 0.001F * static_cast<float>(between(0, 9)),
             static_cast<int32_t>(between(-20, 20)) + (dtype_ == DataType::uint8 ? 128 : 0)};
   }
-  Tensor noise(const TensorType& type) {
+  Tensor noise(const TensorType& type, float largest_float = 2) {
     Tensor tensor = Tensor::allocate(type);
-    std::generate_n(tensor.as<uint8_t>(), type.bytes(), [&] { return random_(); });
+    if (traits_.floats) {
+      std::generate_n(tensor.as<float>(), type.elements(), [&] {
+        return largest_float * static_cast<float>(between(-1000, 1000)) / 1000;
+      });
+    } else {
+      std::generate_n(tensor.as<uint8_t>(), type.bytes(), [&] { return random_(); });
+    }
     return tensor;
   }
 
@@ -71,6 +82,12 @@ class Generator {
     // This scale keeps the sums from saturating, which would hide mistakes.
     const int64_t terms = product(weights) / weights[0];
     const float scale = 0.012F / std::sqrt(static_cast<float>(terms));
+    if (traits_.floats) {
+      return add(op,
+                 {x, graph_.add_constant("weights", noise({dtype_, weights}, 128 * scale)),
+                  graph_.add_constant("bias", noise({dtype_, {weights[0]}}))},
+                 attributes, true);
+    }
     const int32_t zero_point = dtype_ == DataType::uint8 ? 125 : 0;
     Tensor bias = Tensor::allocate({DataType::int32, {weights[0]}});
     std::generate_n(bias.as<int32_t>(), weights[0], [&] { return between(-2000, 2000); });
@@ -81,6 +98,8 @@ class Generator {
   }
 
   Attributes window(const Dims& kernel) {
+    if (traits_.often_unpadded && chance(2))
+      return Attributes().set("strides", Dims(2, between(1, 3))).set("pads", Dims(4, 0));
     const int64_t stride = chance(3) ? 2 : 1;
     return Attributes()
         .set("strides", Dims{stride, chance(8) ? 3 : stride})
@@ -132,11 +151,33 @@ class Generator {
                Attributes().set("begins", begins).set("steps", steps).set("sizes", sizes), false);
   }
 
+  ValueId add_window_layer(ValueId x) {
+    switch (between(0, 7)) {
+      case 0:
+      case 1:
+        return add_pool(x);
+      case 2:
+        return add(Op::relu, {x}, {}, false);
+      case 3:
+        return chance(2) ? add(Op::sigmoid, {x}, {}, true)
+                         : add(Op::add, {x, twin_of(x)}, {}, true);
+      case 4:
+        return add_conv(x, graph_.type(x).shape[channel_axis()], 1);
+      default:
+        return add_conv(x, 1, between(1, 40));
+    }
+  }
+
+  // The first map of that shape, which may be the same one.
+  ValueId twin_of(ValueId x) const {
+    return *std::ranges::find_if(
+        maps_, [&](ValueId map) { return graph_.type(map).shape == graph_.type(x).shape; });
+  }
+
   ValueId add_layer(ValueId x) {
     const Dims in = graph_.type(x).shape;
     const int64_t channels = in[channel_axis()];
-    const ValueId twin =
-        *std::ranges::find_if(maps_, [&](ValueId map) { return graph_.type(map).shape == in; });
+    const ValueId twin = twin_of(x);
     const Dims plane = {row_axis(), row_axis() + 1};
     switch (between(0, 24)) {
       case 0:
@@ -212,6 +253,7 @@ class Generator {
     }
   }
 
+  GraphTraits traits_;
   std::mt19937 random_;
   bool channels_first_;
   DataType dtype_;
@@ -221,6 +263,8 @@ class Generator {
 
 }  // namespace
 
-RandomModel random_model(uint32_t seed, int layers) { return Generator(seed).make(layers); }
+RandomModel random_model(uint32_t seed, int layers, GraphTraits traits) {
+  return Generator(seed, traits).make(layers);
+}
 
 }  // namespace npusim

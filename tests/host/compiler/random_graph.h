@@ -11,8 +11,14 @@ struct RandomModel {
   std::vector<Tensor> inputs;
 };
 
-// A small quantised network of awkward shapes, with branches. Every tensor that nothing reads is
-// an output.
-RandomModel random_model(uint32_t seed, int layers);
+struct GraphTraits {
+  bool floats = false;         // If not, it is quantised.
+  bool inner_outputs = false;  // Some outputs also feed layers.
+  bool windows_only = false;   // Convolutions, pools and activations, which fuse and form bands.
+  bool often_unpadded = false;
+};
+
+// A small network of awkward shapes, with branches. Every tensor that nothing reads is an output.
+RandomModel random_model(uint32_t seed, int layers, GraphTraits traits = {});
 
 }  // namespace npusim
