@@ -86,6 +86,20 @@ def test_an_edit_drops_the_nan_guard(soc, tmp_path):
     assert fixes(npusim("run", attention(tmp_path / "net.onnx", False), "--soc", soc)) == []
 
 
+@pytest.mark.parametrize("soc", BOTH_FAMILIES)
+def test_a_length_that_depends_on_the_data_is_not_blamed_on_a_type(soc, tmp_path):
+    net = Net()
+    places = net.op("Range", np.int64(0), net.input([], "count", "int64"), np.int64(1))
+    x = net.op("Gather", net.input([1, 8, 4, 1024]), places, axis=3)
+    net.conv(x, 8, 8, name="conv")
+    report = npusim("run", net.save(tmp_path / "net.onnx"), "--soc", soc)
+    layers = [
+        layer for layer in report["layers"] if layer["name"] == "conv" and layer["fallback_reason"]
+    ]
+    assert {layer["precision"] for layer in layers if layer["op"] == "Conv"} == {"fp32"}
+    assert all("length depends on the data" in layer["fallback_reason"] for layer in layers)
+
+
 def test_an_edit_makes_a_convolution_2d(tmp_path):
     result = npusim("run", strided_1d(tmp_path / "net.onnx"), *TDA4VM)
     (group,) = result["fallbacks"]

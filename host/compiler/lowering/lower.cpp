@@ -9,6 +9,7 @@
 #include "host/compiler/lowering/layouts.h"
 #include "host/compiler/lowering/movement.h"
 #include "host/compiler/lowering/storage.h"
+#include "host/compiler/passes/open_sizes.h"
 #include "models/cost/cycles.h"
 #include "models/cost/work.h"
 #include "support/text.h"
@@ -154,6 +155,7 @@ class Lowerer {
       }
     }
     layer.op = !ops.empty() ? join(ops, "+") : placement.bridge ? "bridge" : "copy";
+    if (keeps_count(graph_, head)) layer.op = "length of " + layer.op;
     return layer;
   }
 

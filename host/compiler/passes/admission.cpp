@@ -9,6 +9,7 @@
 #include "host/compiler/families.h"
 #include "host/compiler/passes/advice.h"
 #include "host/compiler/passes/node_facts.h"
+#include "host/compiler/passes/open_sizes.h"
 #include "host/compiler/passes/written_facts.h"
 
 namespace npusim {
@@ -154,6 +155,11 @@ std::optional<Refusal> Admission::refuse_types(const Graph& graph, const Node& n
     const bool is_cast =
         node.op == Op::cast && !is_float(type.dtype) && type.dtype != DataType::boolean;
     if (is_real ? format_ || crosses : is_code || is_cast) continue;
+    if (!is_real && has_reals_of_open_size(graph, node)) {
+      return Refusal{
+          "its length depends on the data, and the accelerator needs fixed shapes",
+          "cut the model where the length is known, and pad what follows to a fixed one"};
+    }
     return Refusal{fmt::format("the accelerator does not compute in plain {}", name_of(type.dtype)),
                    fix_for_plain_type(node, type.dtype)};
   }
