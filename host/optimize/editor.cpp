@@ -13,7 +13,7 @@ Editor::Editor(const onnx::ModelProto& model, const Graph& whole,
                const Circumstances& circumstances)
     : model_(model), circumstances_(circumstances), escaping_(escaping_names(model.graph())) {
   for (const NodeProto& node : model.graph().node()) {
-    bool from_shape = is(node, {"Shape", "Size"}) || with_nested(node).size() > 1;
+    bool from_shape = is(node, {"Shape", "Size", "EyeLike"}) || with_nested(node).size() > 1;
     for (const Name& input : node.input()) {
       readers_.emplace(input, &node);
       from_shape |= from_shapes_.contains(input);

@@ -7,8 +7,10 @@ namespace npusim::optimize {
 const std::vector<Rewrite>& all_rewrites() {
   using enum Rewrite::Where;
   static const std::vector<Rewrite> kAll = {
-      {"tame_mask", "gives a softmax's mask a size that narrow numbers hold", tame_mask, anywhere,
+      {"tame_mask", "sizes a softmax's mask by the scores of each row", tame_mask, anywhere,
        Aim::values},
+      {"fit_mask", "shrinks a softmax's mask to a size that suits the samples", fit_mask, anywhere,
+       Aim::values, false},
       {"rescale_rms_norm", "scales an RMSNorm's rows so that their squares fit fp16",
        rescale_rms_norm, anywhere, Aim::values, true, true},
       {"drop_nan_guard", "drops IsNaN and Where after a softmax that gives no NaN", drop_nan_guard,
@@ -32,6 +34,8 @@ const std::vector<Rewrite>& all_rewrites() {
       {"gather_to_slice", "writes a Gather of neighbouring places as a Slice", gather_to_slice},
       {"slice_in_4d", "slices and splits in four dimensions, with a step of 1", slice_in_4d},
       {"reduce_rank", "merges dimensions around a node", reduce_rank},
+      {"reduce_along_height", "turns ReduceMin or ReduceMax from the width to the height",
+       reduce_along_height},
       {"drop_any_nan_guard", "drops a NaN guard, so that a wholly masked row gives NaN",
        drop_any_nan_guard, anywhere, Aim::latency, false},
       {"swap_gelu", "exchanges GELU's forms around Erf and Tanh", swap_gelu, anywhere, Aim::latency,

@@ -26,7 +26,7 @@ struct Rewrite {
   Apply apply;
   Where where = Where::on_arm;
   Aim aim = Aim::latency;
-  bool exact = true;
+  bool exact = true;               // It is right for every input, whatever the samples are.
   bool needs_loud_inputs = false;  // Its gain shows only on large values.
 };
 
@@ -36,9 +36,8 @@ const std::vector<Rewrite>& all_rewrites();
 // What rewrites know besides the model.
 struct Circumstances {
   bool integers = false;  // The accelerator will compute in them.
-  bool allows_inexact = false;
   std::optional<OnnxLimit> newest_onnx;
-  // Seen on the samples.
+  // Seen on the samples. They may forbid an exact rewrite, but never justify one.
   double largest_score = 0;  // In magnitude, of what enters a softmax unmasked.
   bool softmax_gave_nan = false;
 };

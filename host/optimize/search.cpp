@@ -21,6 +21,7 @@ constexpr double kLoudDeviation = 256;  // Half of fp16's exponent, so that squa
 constexpr double kLeastGain = 1e-4;     // Of the latency.
 constexpr double kLeastGainDb = 3;
 constexpr double kInexactError = 0.02;  // Of an output's largest magnitude.
+constexpr const char* kNeedsInexact = "it can change the results, and so needs --inexact";
 
 Report timed_report(Board& board, const Stream& stream, const SocConfig& soc) {
   board.unload_all();
@@ -37,8 +38,7 @@ CompileOptions without_values(CompileOptions options) {
 Circumstances circumstances_of(const Graph& graph, const Task& task) {
   const Toolchain& toolchain = toolchain_of(task.soc);
   Circumstances known{
-      .integers = is_integer(task.options.precision.value_or(toolchain.numbers(task.soc).usual)),
-      .allows_inexact = task.allows_inexact};
+      .integers = is_integer(task.options.precision.value_or(toolchain.numbers(task.soc).usual))};
   Diagnostics said_elsewhere;
   const Version release = toolchain.release(
       task.soc, toolchain.settings(graph, task.soc, task.options, said_elsewhere), said_elsewhere);
@@ -73,8 +73,11 @@ class Search {
     circumstances_ = circumstances_of(original.whole, task_);
     make_reference(original.graph());
     best_ = original;
-    for (const Rewrite& rewrite : all_rewrites()) {
-      if (rewrite.aim == Aim::values) try_for_values(rewrite, original);
+    // Where the user allows them, the inexact ones go first, since they cost no time.
+    for (const bool exact : {!task_.allows_inexact, task_.allows_inexact}) {
+      for (const Rewrite& rewrite : all_rewrites()) {
+        if (rewrite.aim == Aim::values && rewrite.exact == exact) try_for_values(rewrite, original);
+      }
     }
     choose_for_latency();
     if (!task_.allows_inexact && !best_.on_arm.empty()) weigh_inexact();
@@ -166,9 +169,10 @@ class Search {
     }
     const Fidelity without = judge.fidelity(best_.graph(), task_.soc, task_.options);
     const Fidelity with = judge.fidelity(trial->graph(), task_.soc, task_.options);
-    Verdict verdict{
-        &rewrite, trial->nodes.at(&rewrite), reference_.difference(trial->graph()).is_rounding,
-        best_.latency_ms() - trial->latency_ms(), std::array{without.sqnr_db, with.sqnr_db}};
+    Verdict verdict{&rewrite, trial->nodes.at(&rewrite),
+                    rewrite.exact && reference_.difference(trial->graph()).is_rounding,
+                    best_.latency_ms() - trial->latency_ms(),
+                    std::array{without.sqnr_db, with.sqnr_db}};
     // Where other noise drowns the gain, an overflow that is gone still counts.
     const bool helps =
         with.sqnr_db > without.sqnr_db + kLeastGainDb ||
@@ -176,7 +180,7 @@ class Search {
     if (!helps) {
       verdict.objection = "the values are no better";
     } else if (!verdict.exact && !task_.allows_inexact) {
-      verdict.objection = "it changes the results in fp32, and so needs --inexact";
+      verdict.objection = kNeedsInexact;
     } else {
       best_ = std::move(*trial);
     }
@@ -246,12 +250,11 @@ class Search {
   // Tells what the user could gain by allowing them.
   void weigh_inexact() {
     for (const Rewrite& rewrite : all_rewrites()) {
-      if (rewrite.exact) continue;
+      if (rewrite.exact || rewrite.aim != Aim::latency) continue;
       const std::optional<Draft> trial = rewritten(best_, {&rewrite}, 1);
       if (!trial || !is_faster(*trial, best_)) continue;
       verdicts_.push_back({&rewrite, trial->nodes.at(&rewrite), false,
-                           best_.latency_ms() - trial->latency_ms(), std::nullopt,
-                           "it can change the results, and so needs --inexact"});
+                           best_.latency_ms() - trial->latency_ms(), std::nullopt, kNeedsInexact});
     }
   }
 

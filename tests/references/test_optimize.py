@@ -115,6 +115,7 @@ CASES = [
         ints(s=[1, 0], e=[99, 99], axes=[2, 3], steps=[2, 2]),
     ),
     ("slice_in_4d", AM68A, (1, 20, 16), "c, d = Split<axis=2>(a) b = Mul(c, d)", {}),
+    ("reduce_along_height", AM68A, IMAGE, "b = ReduceMax<axes=[-1]>(a)", {}),
     ("reduce_rank", AM68A, IMAGE, "b = Softmax<axis=1>(a)", {}),
     ("reduce_rank", AM68A, FIVE_AXES, "b = Concat<axis=1>(a, x)", {}),
     ("reduce_rank", AM68A, FIVE_AXES, "b = Transpose<perm=[4,2,0,3,1]>(a)", {}),
@@ -208,21 +209,33 @@ def test_a_nan_guard_that_can_act_goes_only_on_request(tmp_path):
     model = attention(tmp_path, CHOSEN, guard=True, low=np.float32(-np.inf))
     result, _ = optimized(model, [PADDED, ALL_MASKED], *AM68A)
     assert made(result) == set()
-    (offer,) = result["rejected_rewrites"]
+    (offer,) = [each for each in result["rejected_rewrites"] if "nan_guard" in each["name"]]
     assert offer["gain_ms"] > 0 and "--inexact" in offer["reason"]
     _, new = optimized(model, [PADDED], *AM68A, "--inexact")
     assert "IsNaN" not in {node.op_type for node in onnx.load(new).graph.node}
 
 
 @pytest.mark.parametrize(
-    ("masking", "dropped"),
-    [("g = Sub(one, mask) h = Mul(g, low) m = Add(s, h)", True), ("m = Add(s, mask)", False)],
+    ("masking", "fill"),
+    [
+        ("m = Add(s, mask)", -np.inf),
+        ("g = Sub(one, mask) h = Mul(g, low) m = Add(s, h)", -1),
+        ("m = Div(s, mask)", 0),
+        ("r = Sqrt(mask) m = Mul(r, s)", -1),
+    ],
 )
-def test_a_nan_guard_stays_if_the_application_can_give_minus_infinity(masking, dropped, tmp_path):
+def test_a_nan_guard_stays_if_any_input_can_make_it_act(masking, fill, tmp_path):
     model = attention(tmp_path, masking, guard=True, mask_type="float", low=LOWEST)
-    mask = np.full((1, 1, 8), 0 if dropped else -np.inf, np.float32)
-    result, _ = optimized(model, [[normal(1, 8, 16), mask]], *AM68A)
-    assert ("drop_nan_guard" in made(result)) == dropped
+    inputs = [normal(1, 8, 16), np.full((1, 1, 8), fill, np.float32)]
+    np.savez(tmp_path / "harmless.npz", x=inputs[0], mask=np.ones((1, 1, 8), np.float32))
+    result, _ = optimized(model, [inputs], *AM68A, "--input", tmp_path / "harmless.npz")
+    assert "drop_nan_guard" not in made(result)
+
+
+def test_a_nan_guard_goes_after_a_division_that_cannot_be_by_zero(tmp_path):
+    norm = "e = Mul(s, s) f = ReduceMean<axes=[-1]>(e) g = Add(f, one) r = Sqrt(g) m = Div(s, r)"
+    result, _ = optimized(attention(tmp_path, norm, guard=True), [PADDED], *AM68A)
+    assert "drop_nan_guard" in made(result)
 
 
 def error_on(soc, model, inputs, wanted):
@@ -241,6 +254,47 @@ def test_a_tamed_mask_gives_the_right_values(soc, masking, tmp_path):
     (wanted,) = onnxruntime_outputs(model, PADDED)
     assert not error_on(soc, model, PADDED, wanted) < 0.01
     assert error_on(soc, new, PADDED, wanted) < 0.01
+
+
+CAUSAL = np.triu(np.ones((8, 8), np.float32), 1)
+INVERTED = "f = Cast<to=1>(mask) g = Sub(one, f) c = Cast<to=9>(g) h = Where(c, low, g)"
+
+
+@pytest.mark.parametrize("soc", [GENIO, [*AM68A, "--precision", "int16"]])
+@pytest.mark.parametrize(
+    ("masking", "low"),
+    [
+        (ADDED, LOWEST),
+        (FILLED, np.float32(-1e9)),
+        (f"{INVERTED} u = Transpose<perm=[1,0,2]>(h) m = Add(u, s)", LOWEST),
+        ("m = Add(s, low)", CAUSAL * LOWEST),
+        ("m = Add(s, low)", CAUSAL * np.float32(-1e9)),
+    ],
+)
+def test_a_tamed_mask_holds_for_scores_far_beyond_the_samples(soc, masking, low, tmp_path):
+    runs = [[x * scale, mask] for x, mask in (PADDED, ALL_MASKED) for scale in (1, 30, 1000)]
+    result, _ = optimized(attention(tmp_path, masking, low=low), runs, *soc)
+    assert "fit_mask" not in made(result)
+    # A constant mask of -1e9 does no harm in fp16.
+    assert "tame_mask" in made(result) or (soc == GENIO and low.ndim == 2)
+
+
+def test_scores_outgrow_a_small_mask_as_they_did(tmp_path):
+    runs = [[PADDED[0] * scale, PADDED[1]] for scale in (1, 30, 1000)]
+    model = attention(tmp_path, ADDED, low=np.float32(-10000))
+    assert "tame_mask" in made(optimized(model, runs, *AM68A)[0])
+
+
+def test_a_mask_is_fitted_to_the_samples_only_on_request(tmp_path):
+    model = attention(tmp_path, ADDED, mask_type="float", low=LOWEST)
+    soft = [PADDED[0] * 1000, np.float32([[[1, 1, 0.999, 0.999, 1, 0, 0, 0]]])]
+    result, _ = optimized(model, [soft], *GENIO)
+    (offer,) = [each for each in result["rejected_rewrites"] if each["name"] == "fit_mask"]
+    assert "--inexact" in offer["reason"]
+    padded = [PADDED[0], np.float32(PADDED[1])]
+    result, new = optimized(model, [padded], *GENIO, "--inexact")
+    assert [(each["name"], each["exact"]) for each in result["rewrites"]] == [("fit_mask", False)]
+    assert error_on(GENIO, new, padded, onnxruntime_outputs(model, padded)[0]) < 0.01
 
 
 def test_a_mask_that_is_also_used_elsewhere_keeps_its_size(tmp_path):

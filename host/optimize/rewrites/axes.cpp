@@ -68,7 +68,8 @@ bool merge_elementwise_axes(Editor& editor, const NodeProto& node) {
     Dims& shape = merged[index];
     if (shape.size() < 4) shape.insert(shape.begin(), 4 - shape.size(), 1);
     Name& input = inputs[index];
-    input = editor.is_constant(input)
+    // Large integers would not survive the way through doubles.
+    input = editor.is_constant(input) && is_float(editor.dtype(input))
                 ? editor.constant(editor.numbers(input), product(shape) == 1 ? Dims() : shape,
                                   editor.dtype(input))
                 : editor.reshape(input, shape);
@@ -198,6 +199,22 @@ bool reduce_rank(Editor& editor, const NodeProto& node) {
                    "Abs", "Neg",  "Sqrt",    "Exp",         "Log",       "Relu", "LeakyRelu",
                    "Elu", "Clip", "Sigmoid", "HardSigmoid", "HardSwish", "Tanh", "Gelu"}) &&
          merge_elementwise_axes(editor, node);
+}
+
+bool reduce_along_height(Editor& editor, const NodeProto& node) {
+  if (!is(node, {"ReduceMin", "ReduceMax"}) || int_of(node, "keepdims", 1) == 0) return false;
+  const int rank = editor.rank(node.input(0));
+  const Dims axes = editor.list(node, "axes", 1).value_or(Dims());
+  if (rank < 2 || axes.size() != 1 || from_front(axes[0], rank) != rank - 1) return false;
+  Dims order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[rank - 2], order[rank - 1]);
+  const auto turned = [&](const Name& x) {
+    NodeProto& turn = editor.add("Transpose", {x});
+    set_ints(turn, "perm", order);
+    return turn.output(0);
+  };
+  return editor.finish(turned(editor.reduce(node.op_type(), turned(node.input(0)), {rank - 2})));
 }
 
 }  // namespace npusim::optimize

@@ -9,8 +9,11 @@
 
 namespace npusim::optimize {
 
-// softmax_masks.cpp
+// row_masks.cpp
 bool tame_mask(Editor& editor, const NodeProto& node);
+
+// softmax_masks.cpp
+bool fit_mask(Editor& editor, const NodeProto& node);
 bool drop_nan_guard(Editor& editor, const NodeProto& node);
 bool drop_any_nan_guard(Editor& editor, const NodeProto& node);
 
@@ -42,9 +45,13 @@ bool swap_gelu(Editor& editor, const NodeProto& node);
 bool gather_to_slice(Editor& editor, const NodeProto& node);
 bool slice_in_4d(Editor& editor, const NodeProto& node);
 bool reduce_rank(Editor& editor, const NodeProto& node);
+bool reduce_along_height(Editor& editor, const NodeProto& node);
 
 // opset.cpp
 bool for_older_opset(Editor& editor, const NodeProto& node);
+
+// Not a rewrite: whether a mask, or anything else infinite, may have gone into these scores.
+bool holds_mask(const Editor& editor, const Name& scores);
 
 inline int64_t from_front(int64_t index, int64_t count) {
   return index < 0 ? index + count : index;

@@ -1,4 +1,5 @@
 #include "host/optimize/rewrites/rewrites.h"
+#include "host/optimize/value_bounds.h"
 
 namespace npusim::optimize {
 namespace {
@@ -12,9 +13,8 @@ constexpr double kHalfOfFp32 = 1.7e38;
 bool carries_mask(const NodeProto& node, int input) {
   if (is(node, {"Where"})) return input > 0;
   return is(node, {"Add", "Sub", "Mul", "Sum", "Min", "Max", "Concat"}) ||
-         (input == 0 && is(node, {"Div", "Neg", "Cast", "CastLike", "Identity", "Reshape",
-                                  "Flatten", "Squeeze", "Unsqueeze", "Expand", "Tile", "Slice",
-                                  "Gather", "Transpose", "Trilu", "Clip"}));
+         (input == 0 && (only_moves_values(node) ||
+                         is(node, {"Div", "Neg", "Cast", "CastLike", "Trilu", "Clip"})));
 }
 
 double largest_magnitude(const Editor& editor, const Name& name) {
@@ -26,8 +26,8 @@ double largest_magnitude(const Editor& editor, const Name& name) {
 
 struct MaskOperand {
   const NodeProto* node;
-  double size;
-  bool fixed;  // The places that it masks do not depend on the inputs.
+  double size;  // Infinite if a factor may make it overflow.
+  bool fixed;   // The places that it masks do not depend on the inputs.
 };
 
 // What a softmax's input is put together from.
@@ -36,10 +36,10 @@ struct Ingredients {
   bool has_float_input = false, has_product = false, has_logarithm = false;
 };
 
-Ingredients ingredients_of(const Editor& editor, const NodeProto& softmax) {
+Ingredients ingredients_of(const Editor& editor, const Name& scores) {
   Ingredients found;
   std::set<Name> seen;
-  for (Names open = {softmax.input(0)}; !open.empty();) {
+  for (Names open = {scores}; !open.empty();) {
     const Name name = open.back();
     open.pop_back();
     if (!seen.insert(name).second || editor.is_constant(name)) continue;
@@ -48,11 +48,6 @@ Ingredients ingredients_of(const Editor& editor, const NodeProto& softmax) {
       found.has_float_input |= !editor.knows(name) || is_float(editor.dtype(name));
       continue;
     }
-    // 1 - x complements a mask of ones and zeros, which holds nothing infinite.
-    const auto is_one = [&](const Name& operand) {
-      return editor.peek(operand) == std::vector{1.0};
-    };
-    if (is(*node, {"Sub"}) && std::ranges::any_of(node->input(), is_one)) continue;
     found.has_product |= is(*node, {"MatMul", "Gemm", "Einsum"});
     found.has_logarithm |= is(*node, {"Log"});
     for (int index = 0; index < node->input_size(); ++index) {
@@ -61,7 +56,9 @@ Ingredients ingredients_of(const Editor& editor, const NodeProto& softmax) {
       const double size = largest_magnitude(editor, node->input(index));
       const bool fixed =
           is(*node, {"Add", "Sub"}) || (is(*node, {"Where"}) && editor.is_constant(node->input(0)));
-      if (size >= kLeastMask) found.masks.push_back({node, size, fixed});
+      if (size < kLeastMask) continue;
+      const bool multiplied = is(*node, {"Mul"}) && !is_binary(editor, node->input(1 - index));
+      found.masks.push_back({node, multiplied && size > kAbsorbingMask ? HUGE_VAL : size, fixed});
     }
   }
   return found;
@@ -89,17 +86,38 @@ std::vector<const NodeProto*> softmaxes_fed_by(const Editor& editor, const NodeP
 }
 
 // A softmax gives NaN for a row that is -inf throughout.
-bool may_give_nan(const Editor& editor, const NodeProto& softmax) {
-  const Ingredients found = ingredients_of(editor, softmax);
-  // An input that joins the scores is a mask that the application fills.
-  if (found.has_logarithm || (found.has_float_input && found.has_product)) return true;
-  if (editor.circumstances().softmax_gave_nan) return true;
+bool may_mask_a_row_with_infinity(const Editor& editor, const NodeProto& softmax) {
+  const Ingredients found = ingredients_of(editor, softmax.input(0));
+  // An input that joins the scores may be a mask that the application fills.
+  if (found.has_float_input) return true;
   int varying = 0;
   for (const MaskOperand& mask : found.masks) {
     if (!mask.fixed && std::isinf(mask.size)) return true;
     if (!mask.fixed && mask.size > kHalfOfFp32) ++varying;
   }
   return varying > 1;
+}
+
+// A softmax also passes on any NaN that arose before it.
+bool may_give_nan(const Editor& editor, const NodeProto& softmax) {
+  // This finds the rows that a constant mask fills, which any sample shows.
+  if (editor.circumstances().softmax_gave_nan) return true;
+  std::set<const NodeProto*> seen = {&softmax};
+  for (std::vector<const NodeProto*> open = {&softmax}; !open.empty();) {
+    const NodeProto& node = *open.back();
+    open.pop_back();
+    if (is(node, {"Softmax"}) ? may_mask_a_row_with_infinity(editor, node)
+                              : may_be_undefined(editor, node)) {
+      return true;
+    }
+    for (const Name& input : node.input()) {
+      const bool holds_no_nan =
+          editor.is_constant(input) || (editor.knows(input) && !is_float(editor.dtype(input)));
+      const NodeProto* writer = holds_no_nan ? nullptr : editor.writer(input);
+      if (writer != nullptr && seen.insert(writer).second) open.push_back(writer);
+    }
+  }
+  return false;
 }
 
 // Below any score that matters: exp(-20) is lost beside 1 in fp32.
@@ -114,14 +132,7 @@ double tamed_size(const Circumstances& circumstances, double size) {
 }
 
 bool may_be_tamed(const Editor& editor, const NodeProto& node) {
-  const auto relies_on_nan = [&](const NodeProto* softmax) {
-    const auto tests = [](const NodeProto* reader) { return is(*reader, {"IsNaN"}); };
-    return !editor.circumstances().allows_inexact &&
-           std::ranges::any_of(editor.readers(softmax->output(0)), tests) &&
-           may_give_nan(editor, *softmax);
-  };
-  const std::vector<const NodeProto*> softmaxes = softmaxes_fed_by(editor, node);
-  return !softmaxes.empty() && std::ranges::none_of(softmaxes, relies_on_nan);
+  return !softmaxes_fed_by(editor, node).empty();
 }
 
 // The original mask swallowed the scores, so a wholly masked row was uniform. A floor keeps it so.
@@ -129,7 +140,7 @@ bool floor_scores(Editor& editor, const NodeProto& softmax) {
   const auto swallowed = [&](const MaskOperand& mask) {
     return mask.size >= kAbsorbingMask && may_be_tamed(editor, *mask.node);
   };
-  if (std::ranges::none_of(ingredients_of(editor, softmax).masks, swallowed)) return false;
+  if (std::ranges::none_of(ingredients_of(editor, softmax.input(0)).masks, swallowed)) return false;
   const Name floored = editor.clip(softmax.input(0), -score_floor(editor.circumstances()), HUGE_VAL,
                                    editor.dtype(softmax.input(0)));
   editor.keep().set_input(0, floored);
@@ -150,7 +161,13 @@ const NodeProto* guarded_softmax(Editor& editor, const NodeProto& node) {
 
 }  // namespace
 
-bool tame_mask(Editor& editor, const NodeProto& node) {
+bool holds_mask(const Editor& editor, const Name& scores) {
+  const Ingredients found = ingredients_of(editor, scores);
+  return !found.masks.empty() || found.has_logarithm ||
+         (found.has_float_input && found.has_product);
+}
+
+bool fit_mask(Editor& editor, const NodeProto& node) {
   if (editor.is_constant(node.output(0))) return false;
   if (is(node, {"Softmax"})) return floor_scores(editor, node);
   NodeProto* tamed = nullptr;

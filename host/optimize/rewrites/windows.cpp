@@ -134,6 +134,9 @@ bool split_pool(Editor& editor, const NodeProto& node) {
     x = with_window(editor.add("MaxPool", {x}), stage).output(0);
     side -= 2;
   }
+  // A last window that overhangs might now start in the padding, and so be left out.
+  if (int_of(node, "ceil_mode", 0) != 0 && std::ranges::max(rest->pads) + rest->stride > side)
+    return false;
   rest->kernel = {side, side};
   return x != node.input(0) &&
          editor.finish(with_window(editor.add_like(node, {x}), *rest).output(0));
