@@ -13,6 +13,7 @@ struct Record {
   int keepers = 0;
   std::map<FileIdentity, FileUse> uses;
   std::vector<std::string> inputs;
+  std::vector<std::filesystem::path> reports;
 };
 thread_local Record record;
 
@@ -34,11 +35,9 @@ void record_use(const std::filesystem::path& path, FileUse use) {
   const std::optional<FileIdentity> identity = identity_of(path);
   if (record.keepers == 0 || !identity) return;
   const auto [entry, fresh] = record.uses.emplace(*identity, use);
-  // A new file may have the number of one that it replaced.
-  entry->second = use == FileUse::written ? use : std::max(entry->second, use);
+  entry->second = std::max(entry->second, use);
   std::error_code error;
-  if (fresh && use != FileUse::written)
-    record.inputs.push_back(std::filesystem::absolute(path, error));
+  if (fresh) record.inputs.push_back(std::filesystem::absolute(path, error));
 }
 
 std::optional<FileUse> recorded_use(const std::filesystem::path& path) {
@@ -48,5 +47,7 @@ std::optional<FileUse> recorded_use(const std::filesystem::path& path) {
 }
 
 const std::vector<std::string>& recorded_inputs() { return record.inputs; }
+
+std::vector<std::filesystem::path>& planned_reports() { return record.reports; }
 
 }  // namespace npusim

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one record of the files that a command has read and written. Whatever reads a file enters it
+// The one record of the files that a command reads. Whatever reads a file enters it
 // here, and FileSet, which does all the writing, asks before it replaces one.
 
 #include <cstdint>
@@ -12,7 +12,6 @@
 namespace npusim {
 
 enum class FileUse : uint8_t {
-  written,
   read,
   kept,  // Read or only named, and never replaced, not even as a run's input.
 };
@@ -30,5 +29,9 @@ class FileRecord {
 void record_use(const std::filesystem::path& path, FileUse use);
 std::optional<FileUse> recorded_use(const std::filesystem::path& path);
 const std::vector<std::string>& recorded_inputs();  // Absolute, in the order of their first use.
+
+// The reports that the command is yet to write. No other result is written in their place, nor at
+// all once one of them turns out to be an input.
+std::vector<std::filesystem::path>& planned_reports();
 
 }  // namespace npusim

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <functional>
 
 #include "support/diagnostic.h"
 #include "support/file_record.h"
@@ -76,7 +77,8 @@ void FileSet::expect(const fs::path& path) {
   if (recorded_use(path) != FileUse::read || std::ranges::none_of(feeds_, is_it))
     refuse_to_replace_input(path);
   const fs::path target = resolved(path);
-  if (!claimed_.insert(target).second) {
+  if (!claimed_.insert(target).second ||
+      std::ranges::any_of(planned_reports(), std::bind_front(would_replace, path))) {
     throw InputError("usage", fmt::format("two results would go to {}", path.string()),
                      "give each a file of its own");
   }
@@ -84,6 +86,7 @@ void FileSet::expect(const fs::path& path) {
   if (fs::is_directory(target, error) || !target.has_filename()) throw unwritable(path, EISDIR);
   if (access(target.c_str(), W_OK) != 0 && errno != ENOENT) throw unwritable(path, errno);
   make_folder(target.parent_path());
+  if (access(target.parent_path().c_str(), W_OK) != 0) throw unwritable(path, errno);
   entries_[path] = {target, hidden_beside(target)};
 }
 
@@ -134,6 +137,7 @@ void FileSet::stop_if_interrupted() const {
 
 // The earlier files are moved aside until the last new one is in place, so they can be put back.
 void FileSet::commit() {
+  for (const fs::path& report : planned_reports()) refuse_to_replace_input(report);
   std::vector<std::pair<fs::path, fs::path>> moves;
   std::vector<fs::path> earlier;
   const auto move = [&](const fs::path& from, const fs::path& to, const fs::path& name) {
@@ -150,7 +154,6 @@ void FileSet::commit() {
     if (!entry.draft.empty()) move(entry.draft, entry.target, path);
   }
   for (const fs::path& file : earlier) unlink(file.c_str());
-  for (const auto& [path, entry] : entries_) record_use(entry.target, FileUse::written);
   entries_.clear();
 }
 
@@ -161,8 +164,7 @@ void write_file(const fs::path& path, std::string_view contents) {
 }
 
 void refuse_to_replace_input(const fs::path& output) {
-  if (is_stream(output) || recorded_use(output).value_or(FileUse::written) == FileUse::written)
-    return;
+  if (is_stream(output) || !recorded_use(output)) return;
   throw InputError(
       "usage",
       fmt::format("the output would replace {}, which this command reads", output.string()),

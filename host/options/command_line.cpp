@@ -47,15 +47,18 @@ void refuse_missing_values(const CLI::App& command, std::span<const std::string>
     const std::string name = word.substr(0, equals);
     const CLI::Option* option = word[0] == '-' ? command.get_option_no_throw(name) : nullptr;
     if (option == nullptr) continue;
-    if (equals != std::string::npos) {
-      if (is_blank(word.substr(equals + 1))) throw InputError("usage", name + " has no value", fix);
-    } else if (option->get_items_expected_max() > 0) {
-      if (++index == words.size() || is_blank(words[index]))
-        throw InputError("usage", name + " has no value", fix);
-      if (looks_like_option(words[index]))
-        throw InputError("usage", fmt::format("{} has no value before {}", name, words[index]),
-                         fix);
-    }
+    const bool is_apart = equals == std::string::npos;
+    if (is_apart && option->get_items_expected_max() == 0) continue;
+    const std::string value = !is_apart                ? word.substr(equals + 1)
+                              : ++index < words.size() ? words[index]
+                                                       : "";
+    if (is_blank(value)) throw InputError("usage", name + " has no value", fix);
+    if (is_apart && looks_like_option(value))
+      throw InputError("usage", fmt::format("{} has no value before {}", name, value), fix);
+    // The vendors' own lists of names, in --option, may end in a comma.
+    if (trim(value).ends_with('=') ||
+        (name != "--option" && ("," + value + ",").find(",,") != std::string::npos))
+      throw InputError("usage", fmt::format("{} {} lacks a value", name, value), fix);
   }
 }
 

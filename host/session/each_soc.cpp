@@ -4,6 +4,7 @@
 #include "host/session/input_files.h"
 #include "host/session/preparation.h"
 #include "host/study/sweep_results.h"
+#include "support/files.h"
 
 namespace npusim {
 
@@ -12,6 +13,13 @@ EachSocResult run_on_each_soc(RunRequest request) {
   result.attempt([&] {
     settle(request);
     result.add(check_inputs(request.model.inputs, false));
+    for (const std::string& input : request.model.inputs.paths) read_start(input, 0);
+    if (!request.model.inputs.paths.empty()) {
+      result.add(
+          {{Severity::warning, "option-ignored",
+            "on a list of SoCs --input gives only shapes, and no output is computed or judged",
+            "give one SoC, to learn what its precision does to the outputs"}});
+    }
     result.names = several_socs(request.soc);
     if (result.names.empty()) result.names = {request.soc.name};
     request.pictures = false;

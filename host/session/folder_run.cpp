@@ -186,10 +186,19 @@ class FolderRun {
     if (std::ranges::any_of(samples_, in_subfolder)) result_.add(notes);
   }
 
-  // This gives the report, and loads the board that the children inherit.
+  // This gives the report, and loads the board that the children inherit. A black frame would tell
+  // nothing of the accuracy.
   void run_first() {
     std::optional<Outcome> first_failure;
-    for (const auto& files : files_) {
+    SampleList order = files_;
+    const auto telling = std::ranges::find_if(order, [&](const auto& files) {
+      bool varies = false;
+      Outcome().attempt(
+          [&] { varies = !std::ranges::all_of(session_.read_inputs(files), is_uniform); });
+      return varies;
+    });
+    if (telling != order.end()) std::rotate(order.begin(), telling, telling + 1);
+    for (const auto& files : order) {
       Outcome outcome;
       outcome.attempt([&] {
         Answer answer = session_.answer(session_.read_inputs(files));
@@ -220,7 +229,7 @@ class FolderRun {
     for (size_t sample = 0; sample < samples_.size(); ++sample) {
       for (size_t index = 0; index < count; ++index)
         files.expect(output_path(folder_of(sample), index));
-      for (const std::string& stale : outputs_from(folder_of(sample), count)) files.remove(stale);
+      remove_outputs_from(files, folder_of(sample), count);
     }
   }
 

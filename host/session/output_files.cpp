@@ -12,19 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those named PREFIX<number>.npy, from the number `first` on.
-std::vector<std::string> numbered_files(const std::string& folder, std::string_view prefix,
-                                        size_t first) {
-  std::vector<std::string> found;
-  std::error_code missing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
-    const std::string stem = entry.path().stem();
-    if (entry.path().extension() == ".npy" && stem.starts_with(prefix) &&
-        number_in<size_t>(stem.substr(prefix.size())) >= first)
-      found.push_back(entry.path());
-  }
-  std::ranges::sort(found);
-  return found;
+std::string tensor_name(size_t index) { return fmt::format("tensor_{:04}.npy", index); }
+
+// An earlier result has every number up to its last, so a file past a gap is somebody else's.
+void remove_stale(FileSet& files, const std::function<fs::path(size_t)>& path_of, size_t first) {
+  std::error_code error;
+  for (size_t index = first; fs::exists(path_of(index), error); ++index)
+    files.remove(path_of(index));
 }
 
 }  // namespace
@@ -34,13 +28,26 @@ std::string output_path(const std::string& folder, size_t index) {
 }
 
 std::vector<std::string> outputs_from(const std::string& folder, size_t first) {
-  return numbered_files(folder, "output_", first);
+  std::vector<std::string> found;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
+    const std::string stem = entry.path().stem();
+    const auto index = number_in<size_t>(stem.substr(stem.find('_') + 1));
+    if (index && *index >= first && entry.path() == output_path(folder, *index))
+      found.push_back(entry.path());
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+void remove_outputs_from(FileSet& files, const std::string& folder, size_t first) {
+  remove_stale(files, std::bind_front(output_path, folder), first);
 }
 
 void add_outputs(FileSet& files, const std::string& folder, const std::vector<Tensor>& outputs) {
   for (size_t index = 0; index < outputs.size(); ++index)
     files.add(output_path(folder, index), serialize_npy(outputs[index]));
-  for (const std::string& stale : outputs_from(folder, outputs.size())) files.remove(stale);
+  remove_outputs_from(files, folder, outputs.size());
 }
 
 void write_outputs(const std::string& folder, const std::vector<Tensor>& outputs) {
@@ -69,15 +76,16 @@ void add_kept_tensors(FileSet& files, const std::string& folder, const Compiled&
   for (size_t kept = 0; kept < compiled.kept.size(); ++kept) {
     const size_t output = outputs.size() - compiled.kept.size() + kept;
     const Port& port = compiled.stream.outputs[output];
-    const std::string file = fmt::format("tensor_{:04}.npy", kept);
+    const std::string file = tensor_name(kept);
     files.add(fs::path(folder) / file, serialize_npy(outputs[output]));
     index.rows.push_back(
         {file, std::to_string(compiled.kept[kept].last.index), compiled.kept[kept].last.op,
          port.name, std::string(name_of(port.type.dtype)), to_string(port.type.shape),
          fmt::format("{}", port.type.quant.scale), std::to_string(port.type.quant.zero_point)});
   }
-  for (const std::string& stale : numbered_files(folder, "tensor_", compiled.kept.size()))
-    files.remove(stale);
+  remove_stale(
+      files, [&](size_t index) { return fs::path(folder) / tensor_name(index); },
+      compiled.kept.size());
   files.add(fs::path(folder) / "tensors.csv", index.csv());
 }
 

@@ -13,6 +13,8 @@ namespace npusim {
 std::string output_path(const std::string& folder, size_t index);  // FOLDER/output_0.npy
 std::vector<std::string> outputs_from(const std::string& folder, size_t first);  // That exist.
 
+void remove_outputs_from(FileSet& files, const std::string& folder, size_t first);
+
 // The further outputs of an earlier run go.
 void add_outputs(FileSet& files, const std::string& folder, const std::vector<Tensor>& outputs);
 void write_outputs(const std::string& folder, const std::vector<Tensor>& outputs);

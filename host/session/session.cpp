@@ -12,15 +12,6 @@
 #include "models/datapath/executor.h"
 
 namespace npusim {
-namespace {
-
-bool is_uniform(const Tensor& tensor) {
-  const Tensor dense = to_dense(tensor);
-  const std::string_view bytes(dense.as<char>(), dense.bytes());
-  return bytes.empty() || bytes.starts_with(bytes.substr(size_of(dense.dtype)));
-}
-
-}  // namespace
 
 Session::Session(SessionRequest request) : request_(std::move(request)) {
   Outcome progress;

@@ -57,7 +57,10 @@ class Sweep {
     }
     result.points = results.size();
     result.pending = pending.size();
-    if (request_.lists_pending) return list(pending, result.json);
+    if (request_.lists_pending) {
+      record_named_files();
+      return list(pending, result.json);
+    }
 
     size_t done = results.size() - pending.size();
     run_apart(
@@ -68,6 +71,7 @@ class Sweep {
           store(pending[job], report);
           if (request_.progress) request_.progress(++done, results.size());
         });
+    record_named_files();
     finish(sweep_rows(study_, results), result);
   }
 
@@ -91,6 +95,17 @@ class Sweep {
     }
     for (const std::string& soc : study_.axes[1].values)
       socs_[soc] = flattened(load_soc(study_.path_of(soc)));
+  }
+
+  // Those that a model names, whether or not a point came so far as to read them.
+  void record_named_files() const {
+    for (const std::string& model : study_.axes[0].values) {
+      Outcome().attempt([&] {
+        const std::string path = model_path(model);
+        if (!is_workload_file(path)) return static_cast<void>(import_graph({path}));
+        for (const WorkloadModel& own : read_workload(path).models) import_graph({own.path});
+      });
+    }
   }
 
   fs::path file_for(size_t point) const {

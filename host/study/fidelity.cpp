@@ -22,7 +22,7 @@ constexpr double kExactDb = 200;  // Stands for infinity, which JSON lacks.
 constexpr double kLeastDb = 14;
 // For scores, choices and lists, which a small error moves by whole steps.
 constexpr double kLeastRoughDb = 6;
-constexpr double kVisibleError = 0.01;  // Where the float output is all zeros.
+constexpr double kVisibleError = 0.01;  // In a probability.
 constexpr int64_t kFewestInColumn = 8;
 
 using Values = std::vector<double>;
@@ -50,29 +50,50 @@ std::vector<bool> listed_values(const Graph& graph) {
   return listed;
 }
 
-// A detector puts its scores beside boxes that are hundreds of times larger, and so hide their
-// loss. These are the places along `axis` that hold probabilities of which some would be believed.
-Deviation deviation_of_scores(const Dims& shape, size_t axis, const Values& right,
-                              const Values& got) {
+// The values at one place along an axis.
+struct Column {
+  double least = HUGE_VAL, most = -HUGE_VAL;  // In float.
+  double first = 0;
+  bool varies = false;  // In fewer bits.
+  Deviation deviation;
+};
+
+std::vector<Column> columns_of(const Dims& shape, size_t axis, const Values& right,
+                               const Values& got) {
   const int64_t places = shape[axis], inner = product(Dims(shape.begin() + axis + 1, shape.end()));
   if (std::ssize(right) < kFewestInColumn * places) return {};
-  Values least(places, 1), most(places, 0);
+  std::vector<Column> columns(places);
   for (int64_t index = 0; index < std::ssize(right); ++index) {
-    const int64_t place = index / inner % places;
-    least[place] = std::min(least[place], right[index]);
-    most[place] = std::max(most[place], right[index]);
+    Column& column = columns[index / inner % places];
+    if (column.least > column.most) column.first = got[index];
+    column.varies = column.varies || got[index] != column.first;
+    column.least = std::min(column.least, right[index]);
+    column.most = std::max(column.most, right[index]);
+    column.deviation.add(right[index], got[index]);
   }
-  Deviation deviation;
-  for (int64_t index = 0; index < std::ssize(right); ++index) {
-    const int64_t place = index / inner % places;
-    if (least[place] > 0 && most[place] <= 1 && most[place] >= 0.5)
-      deviation.add(right[index], got[index]);
-  }
-  return deviation;
+  return columns;
 }
 
 std::string what_is_left(double sqnr_db) {
-  return std::isfinite(sqnr_db) ? fmt::format("only {:.1f} dB", sqnr_db) : "nothing";
+  return std::isfinite(sqnr_db) ? fmt::format("only {:.1f} dB", sqnr_db + 0.0) : "nothing";
+}
+
+// A detector puts its scores beside boxes that are hundreds of times larger, and so hide their
+// loss.
+std::optional<std::string> loss_of_small_values(const std::vector<Column>& columns) {
+  Deviation scores;  // Probabilities, of which some would be believed.
+  size_t flat = 0;
+  for (const Column& column : columns) {
+    flat += !column.varies && column.most - column.least >= 1 ? 1 : 0;
+    if (column.least <= 0 || column.most > 1 || column.most < 0.5) continue;
+    scores.signal += column.deviation.signal;
+    scores.noise += column.deviation.noise;
+  }
+  if (scores.sqnr_db() < kLeastRoughDb)
+    return fmt::format("has scores that keep {} of the float model's",
+                       what_is_left(scores.sqnr_db()));
+  if (flat == 0 || 4 * flat < columns.size()) return std::nullopt;
+  return fmt::format("has one value throughout {} of its {} channels", flat, columns.size());
 }
 
 // Says how the output has lost its meaning, if it has.
@@ -91,15 +112,20 @@ std::optional<std::string> loss_of(const Tensor& reference, bool listed, Values 
     std::ranges::sort(*values, std::greater());
   }
   const Deviation whole = deviation_of(right, got);
+  // An empty scene's scores rightly round to 0.
+  const bool is_faint =
+      std::ranges::all_of(right, [](double value) { return value >= 0 && value < kVisibleError; });
   if (whole.sqnr_db() < (listed ? kLeastRoughDb : kLeastDb) &&
-      (whole.signal > 0 || whole.largest > kVisibleError)) {
+      !(is_faint && whole.largest < kVisibleError)) {
     return fmt::format("keeps {} of the float model's", what_is_left(whole.sqnr_db()));
   }
+  if (const auto finite = [](double value) { return std::isfinite(value); };
+      !listed && std::ranges::count_if(got, finite) > std::ranges::count_if(right, finite))
+    return "has finite values where the float model's are not";
   for (size_t axis = 1; axis < reference.shape.size() && !listed; ++axis) {
     if (axis > 1 && axis + 1 < reference.shape.size()) continue;
-    const double scores_db = deviation_of_scores(reference.shape, axis, right, got).sqnr_db();
-    if (scores_db < kLeastRoughDb)
-      return fmt::format("has scores that keep {} of the float model's", what_is_left(scores_db));
+    if (auto loss = loss_of_small_values(columns_of(reference.shape, axis, right, got)))
+      return loss;
   }
   return std::nullopt;
 }

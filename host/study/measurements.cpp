@@ -8,6 +8,7 @@
 
 #include "soc_configs/loader/units.h"
 #include "support/diagnostic.h"
+#include "support/file_record.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -98,6 +99,7 @@ void check_headings(const Row& headings, const std::string& file, Diagnostics& n
 fs::path find_model(const fs::path& folder, const std::string& name, const std::string& place) {
   std::error_code error;
   for (const fs::path& path : {folder / name, folder / "graphs" / (name + ".onnx")}) {
+    record_use(path, FileUse::kept);  // Even if its row is for another vendor.
     if (fs::is_regular_file(path, error)) return path;
   }
   throw flaw(place, fmt::format("there is no model '{}'", name),

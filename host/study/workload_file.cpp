@@ -241,6 +241,7 @@ Workload read_workload(const fs::path& path) {
   if (const Document* soc = file.find("soc")) {
     const bool is_file = fs::path(soc->scalar()).has_extension();
     workload.soc = is_file ? (path.parent_path() / soc->text).string() : soc->text;
+    record_use(workload.soc, FileUse::kept);  // Even if --soc takes its place.
   }
   if (const Document* sram = file.find("sram")) {
     workload.splits_sram = chooses(*sram, "split", "whole");

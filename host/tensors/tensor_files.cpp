@@ -11,6 +11,7 @@
 #include "host/import/import.h"
 #include "host/tensors/npz.h"
 #include "models/datapath/datapath.h"
+#include "models/datapath/numbers.h"
 #include "support/diagnostic.h"
 #include "support/file_record.h"
 #include "support/files.h"
@@ -193,6 +194,11 @@ std::vector<std::string> in_order_of_inputs(std::vector<std::string> files,
 }
 
 }  // namespace
+
+bool is_uniform(const Tensor& tensor) {
+  const std::vector<double> values = read_numbers<double>(tensor);
+  return std::ranges::adjacent_find(values, std::not_equal_to()) == values.end();
+}
 
 bool is_archive_file(const std::string& path) { return has_extension(path, ".npz"); }
 

@@ -13,6 +13,8 @@ struct Expected {
   TensorType type;
 };
 
+bool is_uniform(const Tensor& tensor);  // As a warm-up's zeros or a black frame are.
+
 bool is_archive_file(const std::string& path);
 bool is_picture_file(const std::string& path);
 bool is_sample_file(const std::filesystem::path& path);  // By its extension.

@@ -55,8 +55,8 @@ def test_each_output_has_its_sqnr(soc, tmp_path):
 @pytest.mark.parametrize("how", ["timed", "emulated", "folder"])
 def test_the_layer_that_clips_is_named_with_its_share(how, motion, tmp_path):
     model, samples, x = motion
-    folder = saved(tmp_path / "x", x, x)
-    words = ["--input-dir", folder] if how == "folder" else ["-i", folder / "0.npy"]
+    folder = saved(tmp_path / "x", 0 * x, x, x)
+    words = ["--input-dir", folder] if how == "folder" else ["-i", folder / "1.npy"]
     words += ["--emulate"] * (how == "emulated")
     result = npusim("run", model, "--soc", "tda4vm", "--calibrate", samples, *words)
     found = result.diagnostic("accuracy-lost")
@@ -79,6 +79,22 @@ def test_scores_that_larger_values_hide_are_judged_apart(tmp_path):
     assert narrow["outputs"][0]["sqnr_db"] > 30
     assert "has scores" in narrow.diagnostic("accuracy-lost")["message"]
     assert "accuracy-lost" not in npusim(*words, "--precision", "int16").codes
+
+
+def test_crushed_channels_and_lost_infinities_count_but_an_empty_scene_does_not(tmp_path):
+    x = RANDOM.normal(size=(1, 64, 4))
+    samples = saved(tmp_path / "x", x, x - 12)
+
+    def loss(name, build, sample):
+        net = Net()
+        build(net, net.input(x.shape))
+        model = net.save(tmp_path / f"{name}.onnx")
+        words = ["--soc", "am68a", "--calibrate", samples, "-i", samples / f"{sample}.npy"]
+        return "accuracy-lost" in npusim("run", model, *words).codes
+
+    assert loss("boxes", lambda net, x: net.op("Add", x, np.float32([9000, 9000, 0, 0])), 0)
+    assert loss("log", lambda net, x: net.op("Log", net.op("Relu", x)), 0)
+    assert not loss("scores", lambda net, x: net.op("Sigmoid", x), 1)
 
 
 def test_a_session_judges_its_first_real_feed_only(motion):

@@ -70,6 +70,10 @@ def folder(tmp_path):
         f"optimize split.onnx {SOC} -o weights",
         f"quantize split.onnx {SOC} --calibrate samples --min-sqnr 10 -o weights",
         f"compare one.onnx {SOC} --json samples/a.npy samples/b.npy",
+        "sweep study.yaml -o results --pending --json weights",
+        f"run one.onnx {SOC} -i samples/a.npy --output-dir out --json out/output_0.npy",
+        f"run split.onnx {SOC} -i samples/a.npy --output-dir out --json weights",
+        f"optimize split.onnx {SOC} -o new.onnx --json new.onnx.data",
         "calibrate times.csv --soc board.yaml --quick -o base.yaml",
         f"calibrate times.csv {SOC} --quick -o weights",
     ],
@@ -127,8 +131,9 @@ def test_a_result_that_fails_halfway_leaves_the_earlier_one(line, folder):
 def test_a_smaller_result_leaves_nothing_of_the_earlier_one(folder):
     for model in "two", "one":
         call(f"run {model}.onnx {SOC} -i samples/a.npy --output-dir out --dump-tensors out", folder)
+        (folder / "out/output_2024.npy").write_text("not npusim's")
     names = sorted(path.name for path in (folder / "out").iterdir())
-    assert names == ["output_0.npy", "tensor_0000.npy", "tensors.csv"]
+    assert names == ["output_0.npy", "output_2024.npy", "tensor_0000.npy", "tensors.csv"]
 
 
 def test_stopping_a_folders_run_leaves_no_draft(folder):

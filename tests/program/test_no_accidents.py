@@ -26,6 +26,8 @@ ARM = ["--soc", "tda4vm", "--cpu-only"]
         ["--labels", "--max-latency=1"],
         ["--output-dir", "-c", "2"],
         ["--html"],
+        ["--option", "deny_list:layer_type="],
+        ["--mean", "1,,"],
         [""],
     ],
     ids=" ".join,
@@ -124,6 +126,12 @@ def test_an_archive_is_a_sample(tmp_path):
     assert [np.load(tmp_path / f"out/{n}.npz/output_0.npy")[0] for n in range(3)] == [-1, 0, 1]
     words = ["compile", model, "--soc", "tda4vm", "--calibrate", "samples", "-o", "net.npx"]
     assert npusim(*words, cwd=tmp_path)["calibrated"]
+
+
+def test_ceil_mode_invents_no_window(tmp_path):
+    net = Net()  # ONNX's formula gives ceil((1 - 2) / 1 + 1) = 0 rows.
+    net.op("MaxPool", net.input([1, 1, 1, 1]), kernel_shape=[2, 2], ceil_mode=1)
+    assert "does not fit" in npusim("run", net.save(tmp_path / "net.onnx"), *ARM, status=2).err
 
 
 def pictures(folder, batch):

@@ -113,6 +113,7 @@ void run_words(std::vector<std::string> words, Findings& findings) {
   const std::optional<std::string> chosen = line.parse(words);
   if (!chosen) return;
   files.check_distinct(words);
+  files.plan();
   files.take_settings(words);
   findings.files = files;
   try {

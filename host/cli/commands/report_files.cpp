@@ -65,15 +65,20 @@ void ReportFiles::check_distinct(const std::vector<std::string>& words) const {
   }
 }
 
+void ReportFiles::plan() const {
+  FileSet trial;
+  for (const std::string* path : {&json, &csv, &html, &trace, &vcd}) {
+    if (path->empty()) continue;
+    trial.expect(*path);
+    planned_reports().emplace_back(*path);
+  }
+}
+
 void ReportFiles::write(const Json& report, const Pictures& pictures) const {
+  planned_reports().clear();
   FileSet files;
   const auto add = [&](const std::string& path, const std::function<std::string()>& text) {
-    if (path.empty()) return;
-    if (recorded_use(path) == FileUse::written) {
-      throw InputError("usage", fmt::format("a report would replace the result {}", path),
-                       "give each report a file of its own");
-    }
-    files.add(path, text());
+    if (!path.empty()) files.add(path, text());
   };
   add(json, [&] { return json_text(report); });
   add(html, [&] {

@@ -21,6 +21,7 @@ struct ReportFiles {
 
   // These throw InputError. The first refuses a path that another of the `words` names too.
   void check_distinct(const std::vector<std::string>& words) const;
+  void plan() const;  // Ahead of the work, so that no other result is written in vain.
   void write(const Json& report, const Pictures& pictures) const;
 };
 

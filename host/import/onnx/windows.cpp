@@ -11,6 +11,7 @@ namespace {
 // Ceil mode adds a last, partial window, unless that would start past the input.
 int64_t ceil_mode_padding(const WindowAxis& axis, int64_t extent) {
   const int64_t room = axis.padded(extent) - axis.reach();
+  if (room <= -axis.stride) return 0;  // Even rounded up, there is no window.
   const int64_t last_start = round_up(std::max<int64_t>(room, 0), axis.stride);
   return last_start < axis.pad_begin + extent ? last_start - room : 0;
 }

@@ -66,4 +66,6 @@ def sample_folder(samples: Samples | None, scratch: str) -> AnyPath | None:
     folder = Path(scratch, "samples")
     for number, sample in enumerate(samples):
         save_sample(sample, number, folder)
+    if not folder.exists():
+        raise InputError.of("bad-input", "calibrate= has no samples", "give one or more")
     return folder

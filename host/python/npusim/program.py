@@ -48,7 +48,11 @@ def words_for(options: Mapping[str, object]) -> list[str]:
         if value is True:
             words.append(option)
         elif isinstance(value, Mapping):
-            words += [f"{option}={key}={_text(item)}" for key, item in value.items()]
+            # The vendors' scripts leave an option unset with an empty string.
+            given = {key: _text(item) for key, item in value.items()}
+            words += [
+                f"{option}={k}={text}" for k, text in given.items() if text or name != "option"
+            ]
         elif value is not None and value is not False:
             words.append(f"{option}={_text(value)}")
     return words

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "host/import/import.h"
+#include "support/file_record.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -44,7 +46,13 @@ std::vector<fs::path> files_under(const fs::path& folder) {
   std::ranges::sort(found);
   std::vector<fs::path> paths;
   paths.reserve(found.size());
-  for (auto& [depth, path] : found) paths.push_back(std::move(path));
+  // A board needs files that are not read here. A report may be written among them again and again.
+  const std::set<std::string> vendors = {".bin", ".prototxt", ".yaml",   ".svg",
+                                         ".txt", ".onnx",     ".tflite", ".so"};
+  for (auto& [depth, path] : found) {
+    if (vendors.contains(lower_case(path.extension().string()))) record_use(path, FileUse::kept);
+    paths.push_back(std::move(path));
+  }
   return paths;
 }
 
