@@ -34,6 +34,20 @@ def test_grouped_attention_with_a_past(tokens, settings, tmp_path):
     assert_as_onnxruntime(model, [*fresh, *normal(2, 1, 2, 5, 16), *lengths])
 
 
+@pytest.mark.parametrize("interleaved", [0, 1])
+@pytest.mark.parametrize("shape", [(1, 3, 32), (1, 2, 3, 16)])
+@pytest.mark.parametrize("turned, table", [(8, 4), (8, 8), (16, 8)])
+def test_rotating_a_part_of_each_head(turned, table, shape, interleaved, tmp_path):
+    text = f"""(float{list(shape)} x, int64[1, 3] places) => (y) {{
+      y = com.microsoft.RotaryEmbedding<
+        num_heads = 2, rotary_embedding_dim = {turned}, interleaved = {interleaved}>(
+          x, places, cosines, sines)
+    }}"""
+    angles = normal(8, table)
+    model = parsed(tmp_path, text, cosines=np.cos(angles), sines=np.sin(angles))
+    assert_as_onnxruntime(model, [normal(*shape), np.int64([[1, 2, 7]])])
+
+
 @pytest.mark.parametrize("bits, zeros", [(4, "uint8"), (4, "float32"), (8, "uint8")])
 @pytest.mark.parametrize("depth", [64, 40])
 def test_blocked_weights_with_zero_points(bits, zeros, depth, tmp_path):

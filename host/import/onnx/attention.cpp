@@ -172,7 +172,11 @@ void standard_rotation(OperatorImporter& node) {
   const auto table = [&](size_t i) {
     const ValueId rows =
         node.has_input(3) ? node.gather(node.input(i), node.input(3), 0) : node.input(i);
-    return node.part(rows, -1, 0, (turned > 0 ? turned : node.shape(heads)[3]) / 2);
+    const int64_t pairs = (turned > 0 ? turned : node.shape(heads)[3]) / 2;
+    require_rank(node.type(rows), 3, "table of angles");
+    if (pairs > node.shape(rows)[2])
+      invalid("a table of {} angles cannot turn {} pairs", node.shape(rows)[2], pairs);
+    return node.part(rows, -1, 0, pairs);
   };
   const ValueId cosines = table(1);
   const ValueId result =

@@ -84,11 +84,22 @@ void multi_head_attention(OperatorImporter& node) {
   node.define_all({attend(node, heads, past, 4, 5), heads[1], heads[2]});
 }
 
-// The tables are the inputs `cosines` and the next. `places` is [batch, tokens].
+// The tables are the inputs `cosines` and the next. `places` is [batch, tokens]. If fewer `pairs`
+// turn than a table is wide, onnxruntime still reads it as packed rows of that many.
 ValueId rotated_at(OperatorImporter& node, ValueId heads, size_t cosines, ValueId places,
-                   bool interleaved) {
-  const ValueId first = node.gather(node.input(cosines), places, 0);
-  return rotated(node, heads, first, node.gather(node.input(cosines + 1), places, 0), interleaved);
+                   bool interleaved, int64_t pairs = 0) {
+  const auto rows_of = [&](ValueId table) {
+    require_rank(node.type(table), 2, "table of angles");
+    const int64_t rows = node.shape(table)[0], width = node.shape(table)[1];
+    if (pairs > width) invalid("a table of {} angles cannot turn {} pairs", width, pairs);
+    if (pairs > 0 && pairs < width) {
+      table = node.reshape(node.part(node.reshape(table, {rows * width}), 0, 0, rows * pairs),
+                           {rows, pairs});
+    }
+    return node.gather(table, places, 0);
+  };
+  const ValueId first = rows_of(node.input(cosines));
+  return rotated(node, heads, first, rows_of(node.input(cosines + 1)), interleaved);
 }
 
 Values grouped_heads(OperatorImporter& node) {
@@ -153,7 +164,8 @@ void fused_rotation(OperatorImporter& node) {
   const GivenAttributes& given = node.attributes;
   if (given.real("scale", 1) != 1 || given.flag("is_packed_batching"))
     unsupported("a scale, or packed batches,");
-  given.pass_over({"rotary_embedding_dim"});  // The tables are as wide as half of it.
+  const int64_t turned = given.integer("rotary_embedding_dim");
+  if (turned < 0 || turned % 2 != 0) unsupported("a rotary_embedding_dim of {}", turned);
   require_rank(node.type(node.input(2)), 2, "table of angles");
   const ValueId input = node.input(0);
   const bool flat = node.rank(input) == 3;
@@ -166,7 +178,7 @@ void fused_rotation(OperatorImporter& node) {
   // One number is the place of the first token.
   if (node.rank(places) < 2)
     places = node.emit(Op::add, {node.counting(node.shape(heads)[2], 1, 2), places});
-  const ValueId result = rotated_at(node, heads, 2, places, given.flag("interleaved"));
+  const ValueId result = rotated_at(node, heads, 2, places, given.flag("interleaved"), turned / 2);
   node.define(flat ? join_heads(node, result) : result);
 }
 

@@ -44,7 +44,9 @@ int64_t byte_count(const std::string& text, const std::string& name) {
 }  // namespace
 
 TensorReader::TensorReader(std::shared_ptr<const void> model, const fs::path& model_file)
-    : model_(std::move(model)), folder_(fs::absolute(model_file).parent_path()) {}
+    : model_(std::move(model)),
+      model_file_(fs::absolute(model_file)),
+      folder_(model_file_.parent_path()) {}
 
 Tensor TensorReader::read(onnx::TensorProto& proto) {
   return read_as(proto, type_as(proto, data_type(proto.data_type())));
@@ -108,12 +110,20 @@ Tensor TensorReader::read_external(const onnx::TensorProto& proto, const TensorT
   return {view, reinterpret_cast<std::byte*>(bytes->data()), bytes};
 }
 
-// Links are followed first, so that a model cannot name a file from elsewhere through one.
+// Links are followed first, so that a model cannot name a file from elsewhere through one. In a
+// download cache the model is a link too, and its data lie beside the file that it leads to.
 std::shared_ptr<std::string> TensorReader::file_at(const std::string& location) {
   std::error_code error;
   const fs::path path = fs::weakly_canonical(folder_ / location, error);
-  const fs::path within = path.lexically_relative(fs::canonical(folder_, error));
-  if (fs::path(location).is_absolute() || within.empty() || *within.begin() == "..") {
+  const auto stays_inside = [](const fs::path& relative) {
+    return !relative.empty() && relative.is_relative() && *relative.begin() != "..";
+  };
+  const auto lies_in = [&](const fs::path& folder) {
+    return stays_inside(path.lexically_relative(folder));
+  };
+  const bool cached = stays_inside(fs::path(location).lexically_normal()) &&
+                      lies_in(fs::canonical(model_file_, error).parent_path());
+  if (fs::path(location).is_absolute() || !(cached || lies_in(fs::canonical(folder_, error)))) {
     throw InputError("invalid-model",
                      fmt::format("the model's data file '{}' is not within {}", printable(location),
                                  folder_.string()),

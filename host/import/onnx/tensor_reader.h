@@ -27,7 +27,7 @@ class TensorReader {
   std::shared_ptr<std::string> file_at(const std::string& location);
 
   std::shared_ptr<const void> model_;
-  std::filesystem::path folder_;
+  std::filesystem::path model_file_, folder_;
   std::map<std::filesystem::path, std::shared_ptr<std::string>> files_;
 };
 

@@ -125,6 +125,21 @@ BOOST_AUTO_TEST_CASE(external_data_comes_only_from_the_models_folder) {
   for (const char* offset : {"4", "-1", "three", "99999999999999999999"}) {
     BOOST_CHECK_THROW(load("weights.bin", offset), InputError);
   }
+
+  // A download cache holds both files as links into one folder.
+  fs::create_symlink(scratch.write("blobs/2e", bytes), scratch.folder / "model/cached.bin");
+  BOOST_TEST(mentions(complaint([&] { load("cached.bin", "3"); }), "is not within"));
+  const fs::path link = scratch.folder / "model/model.onnx";
+  const auto load_cached = [&](const std::string& location) {
+    fs::remove(link);
+    BOOST_CHECK_THROW(load(location, "3"), InputError);
+    fs::rename(link, scratch.folder / "blobs/1f");
+    fs::create_symlink("../blobs/1f", link);
+    return import_model(link.string());
+  };
+  BOOST_TEST(answer(load_cached("cached.bin"), {2}) == Reals({5}));
+  for (const char* location : {"../blobs/2e", "link.bin"})
+    BOOST_TEST(mentions(complaint([&] { load_cached(location); }), "is not within"));
 }
 
 }  // namespace
