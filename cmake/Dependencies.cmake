@@ -13,7 +13,6 @@ find_package(pugixml REQUIRED)
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET GLOBAL stb)
-pkg_check_modules(PIXBUF REQUIRED IMPORTED_TARGET GLOBAL gdk-pixbuf-2.0)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 # SystemC checks at link time that its users were compiled for the library's own C++ standard.

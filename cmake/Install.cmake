@@ -29,9 +29,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME npusim)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
 # It is loaded at run time, so the search for shared libraries misses it.
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS webp-pixbuf-loader)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS libvips42)
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "npusim (= ${PROJECT_VERSION}), pkg-config, libsystemc-dev, \
 libfmt-dev, libyaml-cpp-dev, nlohmann-json3-dev, libnlopt-dev, libnlopt-cxx-dev, libcsv-dev, \
 zlib1g-dev, libprotobuf-dev, libonnx-dev, libflatbuffers-dev, libhwy-dev, libstb-dev, \
-libgdk-pixbuf-2.0-dev, libzip-dev, libpugixml-dev")
+libzip-dev, libpugixml-dev")
 include(CPack)

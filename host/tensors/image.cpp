@@ -37,9 +37,7 @@ Frame frame_of(const TensorType& type, const std::string& name) {
   return is_colour(s[3]) ? Frame{at(1), at(2), at(3), false} : Frame{at(2), at(3), at(1), true};
 }
 
-std::vector<uint8_t> read_pixels(std::string_view bytes, const std::string& name,
-                                 const Frame& frame, bool crop) {
-  const Picture decoded = decode_picture(bytes, name, frame.channels);
+Picture resized(const Picture& decoded, const Frame& frame, bool crop) {
   const int width = decoded.width, height = decoded.height;
   const auto fitted = [&](int extent, int64_t other, int wanted, int wanted_other) {
     return crop ? static_cast<int>(std::clamp<int64_t>(other * wanted / wanted_other, 1, extent))
@@ -48,14 +46,24 @@ std::vector<uint8_t> read_pixels(std::string_view bytes, const std::string& name
   const int used_width = fitted(width, height, frame.width, frame.height);
   const int used_height = fitted(height, width, frame.height, frame.width);
   const int64_t corner = int64_t{(height - used_height) / 2} * width + (width - used_width) / 2;
-  std::vector<uint8_t> pixels(int64_t{frame.height} * frame.width * frame.channels);
+  const int pixel_bytes = frame.channels * (decoded.deep ? 2 : 1);
+  Picture result{{frame.width, frame.height, decoded.deep, decoded.grey}};
+  result.pixels.resize(int64_t{frame.height} * frame.width * pixel_bytes);
   // Bilinear, as in the frameworks' pipelines. It leaves a picture of the right size unchanged.
-  stbir_resize_uint8_generic(decoded.pixels.data() + corner * frame.channels, used_width,
-                             used_height, width * frame.channels, pixels.data(), frame.width,
-                             frame.height, 0, frame.channels, STBIR_ALPHA_CHANNEL_NONE, 0,
-                             STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR,
-                             nullptr);
-  return pixels;
+  stbir_resize(decoded.pixels.data() + corner * pixel_bytes, used_width, used_height,
+               width * pixel_bytes, result.pixels.data(), frame.width, frame.height, 0,
+               decoded.deep ? STBIR_TYPE_UINT16 : STBIR_TYPE_UINT8, frame.channels,
+               STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_EDGE_CLAMP,
+               STBIR_FILTER_TRIANGLE, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr);
+  return result;
+}
+
+// As an 8-bit code, or else from 0 to white. Pillow, too, counts only grey pictures past 255.
+double pixel_at(const Picture& picture, int64_t index, bool as_code) {
+  if (!picture.deep) return static_cast<uint8_t>(picture.pixels[index]);
+  const uint16_t level = reinterpret_cast<const uint16_t*>(picture.pixels.data())[index];
+  if (as_code) return level >> 8;
+  return picture.grey ? level : level / 257.0;
 }
 
 std::vector<double> by_channel(std::vector<double> figures, double fallback, int channels,
@@ -75,20 +83,24 @@ std::vector<double> by_channel(std::vector<double> figures, double fallback, int
 Tensor decode_image(std::string_view bytes, const std::string& name, const TensorType& type,
                     const ImageOptions& options) {
   const Frame frame = frame_of(type, name);
-  const std::vector<uint8_t> pixels = read_pixels(bytes, name, frame, options.crop);
+  const Picture picture = resized(decode_picture(bytes, name, frame.channels), frame, options.crop);
   const bool plain = options.mean.empty() && options.scale.empty();
   const bool codes = plain && size_of(type.dtype) == 1;
   const auto mean = by_channel(options.mean, codes && type.dtype == DataType::int8 ? 128 : 0,
                                frame.channels, "--mean");
-  const auto scale =
-      by_channel(options.scale, plain && !codes ? 1.0 / 255 : 1, frame.channels, "--scale");
+  const bool deep_grey = picture.deep && picture.grey;
+  // Whole numbers between 0 and 1 would keep two of its levels.
+  const bool counts = deep_grey && !is_float(type.dtype) && !type.quantized();
+  const double white = deep_grey ? 65535 : 255;
+  const auto scale = by_channel(options.scale, plain && !codes && !counts ? 1 / white : 1,
+                                frame.channels, "--scale");
 
   Tensor reals = Tensor::allocate({DataType::fp32, {1, frame.height, frame.width, frame.channels}});
-  for (size_t index = 0; index < pixels.size(); ++index) {
-    const size_t channel = index % frame.channels;
-    const size_t source = options.bgr ? index - channel + (frame.channels - 1 - channel) : index;
+  for (int64_t index = 0; index < reals.elements(); ++index) {
+    const int64_t channel = index % frame.channels;
+    const int64_t source = options.bgr ? index - channel + (frame.channels - 1 - channel) : index;
     reals.as<float>()[index] =
-        static_cast<float>((pixels[source] - mean[channel]) * scale[channel]);
+        static_cast<float>((pixel_at(picture, source, codes) - mean[channel]) * scale[channel]);
   }
   if (frame.planar) reals.permute({0, 3, 1, 2});
   if (type.rank() == 4) reals.broadcast(type.shape);  // Each frame of a batch is the same.

@@ -9,7 +9,9 @@
 namespace npusim {
 
 // A model sees (pixel - mean) * scale, with one figure for all channels or one for each. With
-// neither, an 8-bit input takes the pixels as its codes and any other takes pixel / 255.
+// neither, an 8-bit input takes the pixels as its codes and any other takes them from 0 to 1.
+// Pixels count up to 65535 in a grey picture of 16 bits, and up to 255, with fractions, in any
+// other.
 struct ImageOptions {
   std::vector<double> mean, scale;
   bool crop = false;  // Keeps the proportions and takes the centre, instead of stretching.

@@ -1,129 +1,218 @@
 #include "host/tensors/picture.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
-#include <gdk-pixbuf/gdk-pixbuf.h>
+#include <vips/vips.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
 #include <memory>
-#include <set>
 
 #include "support/diagnostic.h"
+#include "support/processes.h"
 #include "support/text.h"
+
+// libvips and its hundred libraries take 45 ms to start, so it is loaded at the first picture.
+#define NPUSIM_VIPS(function) reinterpret_cast<decltype(&(function))>(vips_symbol(#function))
 
 namespace npusim {
 namespace {
 
 constexpr int64_t kMaxPixels = int64_t{1} << 27;
 
+void* vips_symbol(const char* name) {
+  static void* const kLibrary = dlopen("libvips.so.42", RTLD_LAZY);
+  void* symbol = kLibrary == nullptr ? nullptr : dlsym(kLibrary, name);
+  if (symbol != nullptr) return symbol;
+  throw InputError("unreadable-file", "pictures cannot be read without the library libvips",
+                   "install Debian's package libvips42");
+}
+
+void start_vips() {
+  [[maybe_unused]] static const guint kHandler = [] {
+    NPUSIM_VIPS(vips_init)("npusim");
+    NPUSIM_VIPS(vips_cache_set_max)(0);  // It would outlive the bytes that it refers to.
+    // The loaders' own warnings are no diagnostics.
+    const GLogFunc ignore = [](const gchar*, GLogLevelFlags, const gchar*, gpointer) {};
+    return NPUSIM_VIPS(g_log_set_handler)("VIPS", G_LOG_LEVEL_WARNING, ignore, nullptr);
+  }();
+}
+
 template <typename Object>
-using Owned = std::unique_ptr<Object, decltype(&g_object_unref)>;
-
-// What a loader has announced so far.
-struct Progress {
-  int64_t width = 0, height = 0, rows = 0;
-  bool too_large() const { return width * height > kMaxPixels; }
-};
-
-// A size of zero stops the loader before it allocates the pixels.
-void on_size(GdkPixbufLoader* loader, int width, int height, Progress* progress) {
-  progress->width = width;
-  progress->height = height;
-  if (progress->too_large()) gdk_pixbuf_loader_set_size(loader, 0, 0);
+auto owned(Object* object) {
+  return std::unique_ptr<Object, void (*)(void*)>(object, NPUSIM_VIPS(g_object_unref));
 }
 
-void on_rows(GdkPixbufLoader*, int, int, int, int rows, Progress* progress) {
-  progress->rows += rows;
-}
-
-// Empty if the library knows no such format.
-std::string format_of(std::string_view bytes) {
-  constexpr size_t kHeaderBytes = 4096;  // As many as the library looks at.
-  Progress progress;
-  const Owned<GdkPixbufLoader> loader(gdk_pixbuf_loader_new(), g_object_unref);
-  g_signal_connect(loader.get(), "size_prepared", G_CALLBACK(on_size), &progress);
-  gdk_pixbuf_loader_write(loader.get(), reinterpret_cast<const guchar*>(bytes.data()),
-                          std::min(bytes.size(), kHeaderBytes), nullptr);
-  gdk_pixbuf_loader_close(loader.get(), nullptr);
-  GdkPixbufFormat* format = gdk_pixbuf_loader_get_format(loader.get());
-  if (format == nullptr) return "";
-  return std::unique_ptr<gchar, decltype(&g_free)>(gdk_pixbuf_format_get_name(format), g_free)
-      .get();
-}
-
-InputError damaged(const std::string& name, const std::string& flaw) {
-  return {"bad-input", fmt::format("{} is damaged: {}", name, flaw),
+InputError damaged(const std::string& name, std::string_view flaw) {
+  return {"bad-input", fmt::format("{} is damaged: {}", name, printable(flaw)),
           "save it again as a PNG or JPEG"};
 }
 
-Owned<GdkPixbuf> load_upright(std::string_view bytes, const std::string& name) {
-  // Told the format, a loader works as the bytes arrive. Otherwise a small file waits for the
-  // close.
-  const Owned<GdkPixbufLoader> loader(
-      gdk_pixbuf_loader_new_with_type(format_of(bytes).c_str(), nullptr), g_object_unref);
-  if (!loader) throw damaged(name, "it is in no format that gdk-pixbuf has a loader for");
-  Progress progress;
-  g_signal_connect(loader.get(), "size_prepared", G_CALLBACK(on_size), &progress);
-  g_signal_connect(loader.get(), "area_updated", G_CALLBACK(on_rows), &progress);
-  GError* error = nullptr;
-  const auto* data = reinterpret_cast<const guchar*>(bytes.data());
-  const bool written = gdk_pixbuf_loader_write(loader.get(), data, bytes.size(), &error) != 0;
-  // The loaders are made for browsers: they pass off a picture with missing rows as whole.
-  std::string flaw = progress.rows < progress.height ? "it ends early" : "";
-  gdk_pixbuf_loader_close(loader.get(), written ? &error : nullptr);
-  GdkPixbuf* stored = gdk_pixbuf_loader_get_pixbuf(loader.get());
-  if (stored == nullptr) flaw = "it holds no pixels";
-  if (error != nullptr) flaw = error->message;
-  g_clear_error(&error);
-  if (progress.too_large()) {
+void require(bool succeeded, const std::string& name) {
+  if (succeeded) return;
+  const std::vector<std::string> lines = split(NPUSIM_VIPS(vips_error_buffer)(), "\n");
+  throw damaged(name, lines.empty() ? "it holds no pixels" : trim(lines[0]));
+}
+
+void check_header(const VipsImage& image, const std::string& name) {
+  if (int64_t{image.Xsize} * image.Ysize > kMaxPixels) {
     throw InputError("limit-exceeded", fmt::format("{} has more than {} pixels", name, kMaxPixels),
                      "scale it down");
   }
-  if (!flaw.empty()) throw damaged(name, flaw);
-  Owned<GdkPixbuf> upright(gdk_pixbuf_apply_embedded_orientation(stored), g_object_unref);
-  if (!upright) throw std::bad_alloc();
-  return upright;
+  if (image.Coding != VIPS_CODING_NONE ||
+      (image.BandFmt != VIPS_FORMAT_UCHAR && image.BandFmt != VIPS_FORMAT_USHORT)) {
+    throw InputError("bad-input",
+                     name + " has other pixels than grey or colour levels of 8 or 16 bits",
+                     "save it as a PNG, or its values as a .npy file");
+  }
 }
 
-std::set<std::string> picture_extensions() {
-  std::set<std::string> found;
-  GSList* formats = gdk_pixbuf_get_formats();
-  for (const GSList* format = formats; format != nullptr; format = format->next) {
-    gchar** extensions =
-        gdk_pixbuf_format_get_extensions(static_cast<GdkPixbufFormat*>(format->data));
-    for (gchar** one = extensions; *one != nullptr; ++one) found.insert(std::string(".") + *one);
-    g_strfreev(extensions);
+// Alpha is dropped. A Netpbm file names its own `white`.
+template <typename Level>
+void convert_pixels(const VipsRegion& region, int64_t white, int channels, Picture& picture) {
+  const VipsImage& image = *region.im;
+  constexpr int64_t kTop = std::numeric_limits<Level>::max();
+  const int64_t count = int64_t{picture.width} * picture.height;
+  const bool inks = image.Type == VIPS_INTERPRETATION_CMYK && image.Bands >= 4;
+  picture.pixels.resize(count * channels * sizeof(Level));
+  auto* out = reinterpret_cast<Level*>(picture.pixels.data());
+  const Level* stored = nullptr;
+  for (int64_t pixel = 0, row = 0; pixel < count; ++pixel, stored += image.Bands) {
+    if (pixel == row * picture.width)
+      stored = reinterpret_cast<const Level*>(region.data + row++ * region.bpl);
+    std::array<int64_t, 3> rgb{};
+    for (int band = 0; band < 3; ++band) {
+      rgb[band] = stored[picture.grey ? 0 : band];
+      if (inks) rgb[band] = (kTop - rgb[band]) * (kTop - stored[3]) / kTop;
+      if (white > 0 && white < kTop)
+        rgb[band] = std::min((rgb[band] * kTop + white / 2) / white, kTop);
+    }
+    if (channels == 1) {
+      *out++ = (77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2]) / 256;  // BT.601's luma.
+    } else {
+      out = std::ranges::copy(rgb, out).out;
+    }
   }
-  g_slist_free(formats);
-  return found;
+}
+
+// By the Exif orientation, from 2 to 8.
+Picture turned(const Picture& stored, int orientation) {
+  const bool swaps = orientation >= 5;
+  const bool from_right = orientation % 4 == (swaps ? 0 : 2) || orientation % 4 == 3;
+  const bool from_bottom = orientation % 4 == (swaps ? 2 : 0) || orientation % 4 == 3;
+  Picture picture = stored;
+  if (swaps) std::swap(picture.width, picture.height);
+  const int64_t size = std::ssize(stored.pixels) / stored.width / stored.height;
+  char* out = picture.pixels.data();
+  for (int64_t row = 0; row < picture.height; ++row) {
+    for (int64_t column = 0; column < picture.width; ++column) {
+      int64_t x = swaps ? row : column, y = swaps ? column : row;
+      if (from_right) x = stored.width - 1 - x;
+      if (from_bottom) y = stored.height - 1 - y;
+      out = std::copy_n(stored.pixels.data() + (y * stored.width + x) * size, size, out);
+    }
+  }
+  return picture;
+}
+
+// A region is computed by the thread that asks for it.
+auto whole_region(VipsImage* image, const std::string& name) {
+  auto region = owned(NPUSIM_VIPS(vips_region_new)(image));
+  const VipsRect all{0, 0, image->Xsize, image->Ysize};
+  require(region && NPUSIM_VIPS(vips_region_prepare)(region.get(), &all) == 0, name);
+  return region;
+}
+
+// The loaders give their rows only in order, so the picture is turned after it has been read.
+Picture upright_pixels(VipsImage* image, const std::string& name, int channels) {
+  NPUSIM_VIPS(vips_error_clear)();
+  const auto region = whole_region(image, name);
+  Picture picture{
+      {image->Xsize, image->Ysize, image->BandFmt == VIPS_FORMAT_USHORT, image->Bands < 3}};
+  double white = 0;
+  NPUSIM_VIPS(vips_image_get_double)(image, "ppm-max-value", &white);
+  (picture.deep ? convert_pixels<uint16_t>
+                : convert_pixels<uint8_t>)(*region, static_cast<int64_t>(white), channels, picture);
+  const int orientation = NPUSIM_VIPS(vips_image_get_orientation)(image);
+  return orientation == 1 ? std::move(picture) : turned(picture, orientation);
+}
+
+// Read in order, these go straight from the file to the region.
+bool decodes_without_threads(VipsImage* image) {
+  const char* loader = "";
+  NPUSIM_VIPS(vips_image_get_string)(image, VIPS_META_LOADER, &loader);
+  const std::string_view name = loader;
+  return name.starts_with("jpegload") ||
+         (name.starts_with("pngload") &&
+          NPUSIM_VIPS(vips_image_get_typeof)(image, "interlaced") == 0);
+}
+
+// The pixels, their PictureForm and a 0; or else an error's three texts, with a 0 between them.
+std::string decoded_or_error(VipsImage* image, const std::string& name, int channels) {
+  try {
+    Picture picture = upright_pixels(image, name, channels);
+    const PictureForm& form = picture;
+    picture.pixels.append(reinterpret_cast<const char*>(&form), sizeof form);
+    return std::move(picture.pixels) + '\0';
+  } catch (const InputError& error) {
+    const Diagnostic& cause = error.diagnostics().front();
+    return cause.code + '\0' + cause.message + '\0' + cause.fix;
+  }
+}
+
+Picture decode_in_child(VipsImage* image, const std::string& name, int channels) {
+  std::string answer;
+  run_in_children(
+      1, [&](size_t) { return decoded_or_error(image, name, channels); },
+      [&](size_t, const std::optional<std::string>& result) { answer = result.value_or(""); });
+  if (answer.empty()) throw damaged(name, "its decoder crashed or ran out of memory");
+  if (answer.back() != '\0') {
+    const std::vector<std::string> texts = split(answer, std::string_view("\0", 1));
+    throw InputError(texts.at(0), texts.at(1), texts.at(2));
+  }
+  PictureForm form;
+  const size_t size = answer.size() - 1 - sizeof form;
+  std::memcpy(&form, answer.data() + size, sizeof form);
+  answer.resize(size);
+  return {form, std::move(answer)};
 }
 
 }  // namespace
 
 bool has_picture_extension(const std::filesystem::path& path) {
-  static const std::set<std::string> kExtensions = picture_extensions();
-  return kExtensions.contains(lower_case(path.extension().string()));
+  constexpr std::array kExtensions = {".avif", ".bmp", ".gif", ".heic", ".ico", ".jfif", ".jpe",
+                                      ".jpeg", ".jpg", ".pbm", ".pgm",  ".png", ".pnm",  ".ppm",
+                                      ".svg",  ".tga", ".tif", ".tiff", ".webp"};
+  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
 }
 
-bool looks_like_image(std::string_view bytes) { return !format_of(bytes).empty(); }
+// Some loaders read only sources, and others only buffers.
+bool looks_like_image(std::string_view bytes) {
+  if (bytes.empty()) return false;
+  start_vips();
+  const auto source = owned(NPUSIM_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
+  const bool known =
+      NPUSIM_VIPS(vips_foreign_find_load_source)(source.get()) != nullptr ||
+      NPUSIM_VIPS(vips_foreign_find_load_buffer)(bytes.data(), bytes.size()) != nullptr;
+  NPUSIM_VIPS(vips_error_clear)();
+  return known;
+}
 
+// libvips keeps the threads that it decodes some formats with, and a process forked later would
+// wait for them for ever. Those formats are therefore decoded in a child.
 Picture decode_picture(std::string_view bytes, const std::string& name, int channels) {
-  const Owned<GdkPixbuf> decoded = load_upright(bytes, name);
-  Picture picture{gdk_pixbuf_get_width(decoded.get()), gdk_pixbuf_get_height(decoded.get())};
-  picture.pixels.resize(int64_t{picture.width} * picture.height * channels);
-  const int64_t pitch = gdk_pixbuf_get_rowstride(decoded.get());
-  const int step = gdk_pixbuf_get_n_channels(decoded.get());  // A fourth is alpha, and is dropped.
-  uint8_t* out = picture.pixels.data();
-  for (int row = 0; row < picture.height; ++row) {
-    const guint8* rgb = gdk_pixbuf_read_pixels(decoded.get()) + row * pitch;
-    for (int column = 0; column < picture.width; ++column, rgb += step) {
-      if (channels == 1) {
-        *out++ = (77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2]) / 256;  // BT.601's luma.
-      } else {
-        out = std::copy_n(rgb, 3, out);
-      }
-    }
-  }
-  return picture;
+  if (!looks_like_image(bytes))
+    throw damaged(name, "it is in no format of picture that libvips knows");
+  const auto source = owned(NPUSIM_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
+  // By default the loaders pass off a picture with missing rows as whole.
+  const auto image = owned(NPUSIM_VIPS(vips_image_new_from_source)(
+      source.get(), "fail_on=error,access=sequential", nullptr));
+  require(image != nullptr, name);
+  check_header(*image, name);
+  return (decodes_without_threads(image.get()) ? upright_pixels : decode_in_child)(image.get(),
+                                                                                   name, channels);
 }
 
 }  // namespace npusim

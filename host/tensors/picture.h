@@ -1,17 +1,20 @@
 #pragma once
 
-// Picture files as pixels. The formats are those of the installed gdk-pixbuf loaders.
+// Picture files as pixels. The formats are those of libvips.
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
-#include <vector>
 
 namespace npusim {
 
-struct Picture {
+struct PictureForm {
   int width = 0, height = 0;
-  std::vector<uint8_t> pixels;  // Row by row, with the channels interleaved.
+  bool deep = false;  // A level has two bytes, and not one.
+  bool grey = false;  // As it was stored.
+};
+
+struct Picture : PictureForm {
+  std::string pixels;  // Row by row, with the channels interleaved.
 };
 
 bool has_picture_extension(const std::filesystem::path& path);

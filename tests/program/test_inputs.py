@@ -18,12 +18,12 @@ def noise(height=8, width=8, top=256):
     return Image.fromarray(RANDOM.integers(0, top, (height, width, 3), "uint8"))
 
 
-def seen_by_a_model(path, shape):
+def seen_by_a_model(path, shape, *words, dtype="uint8"):
     net = Net()
-    net.op("Relu", net.input([1, *shape], dtype="uint8"))
+    net.op("Relu", net.input([1, *shape], dtype=dtype))
     model = net.save(path.with_name("seen.onnx"))
-    npusim("run", model, *ON_ARM, "--input", path, "--output-dir", path.parent)
-    return np.load(path.with_name("output_0.npy"))[0].astype(int)
+    npusim("run", model, *ON_ARM, "--input", path, "--output-dir", path.parent, *words)
+    return np.load(path.with_name("output_0.npy"))[0].astype(float)
 
 
 @pytest.fixture
@@ -39,13 +39,46 @@ def tensor(tmp_path):
     return tmp_path / "x.npy"
 
 
+@pytest.mark.parametrize("form", ["jpg", "png", "webp", "tif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_photograph_is_turned_upright(orientation, tmp_path):
-    exif = Image.Exif()
+def test_a_photograph_is_turned_upright(orientation, form, tmp_path):
+    exif, path = Image.Exif(), tmp_path / f"photo.{form}"
     exif[EXIF_ORIENTATION] = orientation
-    noise(16, 24).save(tmp_path / "photo.jpg", exif=exif, quality=95, subsampling=0)
-    wanted = np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "photo.jpg")))
-    assert np.abs(seen_by_a_model(tmp_path / "photo.jpg", wanted.shape) - wanted).max() <= 1
+    settings = {"quality": 95, "subsampling": 0} if form == "jpg" else {"lossless": True}
+    picture = noise(16, 24)
+    picture.save(path, exif=exif, **settings)
+    picture.info["exif"] = exif.tobytes()
+    wanted = np.asarray(ImageOps.exif_transpose(Image.open(path) if form == "jpg" else picture))
+    assert np.abs(seen_by_a_model(path, wanted.shape) - wanted).max() <= (form == "jpg")
+
+
+@pytest.mark.parametrize("form", ["png", "tif", "pgm"])
+def test_a_grey_picture_keeps_its_16_bits(form, tmp_path):
+    levels, path = RANDOM.integers(0, 1 << 16, (6, 7), "uint16"), tmp_path / f"depth.{form}"
+    if form == "pgm":
+        path.write_bytes(b"P5\n7 6\n65535\n" + levels.astype(">u2").tobytes())
+    else:
+        Image.fromarray(levels).save(path)
+
+    def seen(*words, dtype="float32"):
+        return seen_by_a_model(path, (6, 7, 1), *words, dtype=dtype)[..., 0]
+
+    np.testing.assert_allclose(seen(), levels / 65535, rtol=1e-6)
+    assert np.array_equal(seen("--scale", 1), levels)
+    assert np.array_equal(seen(dtype="int32"), levels)
+    assert np.array_equal(seen(dtype="uint8"), levels >> 8)
+
+
+def test_a_colour_picture_of_16_bits_counts_to_255_in_fractions(tmp_path):
+    levels, path = RANDOM.integers(0, 1 << 16, (6, 7, 3)), tmp_path / "deep.ppm"
+    path.write_bytes(b"P6\n7 6\n65535\n" + levels.astype(">u2").tobytes())
+    seen = seen_by_a_model(path, (6, 7, 3), "--scale", 1, dtype="float32")
+    np.testing.assert_allclose(seen, levels / 257, rtol=1e-6)
+
+
+def test_a_picture_of_floats_is_refused(model, tmp_path):
+    Image.fromarray(RANDOM.random((8, 8), "float32")).save(tmp_path / "metres.tif")
+    assert ".npy" in npusim("run", model, *ON_ARM, "--input", tmp_path / "metres.tif", status=2).err
 
 
 @pytest.mark.parametrize(
@@ -59,6 +92,9 @@ def test_a_photograph_is_turned_upright(orientation, tmp_path):
         ("a.gif", "GIF", "P"),
         ("a.png", "PNG", "RGBA"),
         ("a.png", "PNG", "L"),
+        ("a.png", "PNG", "LA"),
+        ("a.png", "PNG", "1"),
+        ("a.tif", "TIFF", "CMYK"),
         ("misnamed.jpg", "PNG", "RGB"),
         ("unnamed", "WEBP", "RGB"),
     ],
@@ -71,7 +107,7 @@ def test_each_format_gives_its_pixels(name, form, mode, tmp_path):
     assert np.abs(grey - picture.convert("L")).max() <= 2
 
 
-@pytest.mark.parametrize("form", ["jpeg", "png", "bmp", "webp"])
+@pytest.mark.parametrize("form", ["jpeg", "png", "bmp", "webp", "tiff", "gif", "ppm"])
 @pytest.mark.parametrize("kept", [0, 0.01, 0.6])
 def test_a_picture_that_was_cut_short_is_refused(form, kept, model, tmp_path):
     whole = io.BytesIO()
@@ -113,6 +149,15 @@ def test_calibration_reads_every_format_and_subfolder(model, tmp_path):
     result, again = stream_from("tree")
     assert again == stream
     assert result.diagnostic("samples-left-out")["message"].endswith("(s): cats/photo.cr2")
+
+
+@pytest.mark.parametrize("form", ["png", "jpg", "webp", "bmp", "tif"])
+def test_a_folders_processes_read_pictures_after_their_parent_did(form, model, tmp_path):
+    (tmp_path / "set").mkdir()
+    for index in range(3):
+        noise(300, 400).save(tmp_path / f"set/{index}.{form}")
+    npusim("run", model, *ON_ARM, "--input-dir", tmp_path / "set", "--output-dir", tmp_path / "out")
+    assert len(list((tmp_path / "out").rglob("*.npy"))) == 3
 
 
 def test_a_loose_file_is_no_sample_for_two_inputs(tensor, tmp_path):
