@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numbers>
+#include <map>
 
-#include "host/language/json_file.h"
+#include "host/language/config.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 
@@ -15,129 +16,142 @@ namespace {
 
 using nlohmann::json;
 
-constexpr const char* kConfigFix = "give the config.json of a Hugging Face model";
 constexpr int64_t kMaxLayers = 256, kMaxHeads = 1024, kMaxWidth = 65535, kMaxVocabulary = 1 << 20;
 
-// What transformers takes for the keys that a file leaves out.
+// What transformers takes for the keys that a file leaves out. `sizes` are those of kSizeKeys.
 const json& defaults_by_kind() {
   static const json kDefaults = json::parse(R"({
-    "llama": {},
-    "mistral": {"num_key_value_heads": 8, "sliding_window": 4096},
-    "qwen2": {"max_window_layers": 28},
-    "qwen3": {"max_window_layers": 28, "head_dim": 128},
-    "phi": {"layer_norm_eps": 1e-5, "partial_rotary_factor": 0.5, "hidden_act": "gelu_new"},
-    "phi3": {"rms_norm_eps": 1e-5, "original_max_position_embeddings": 4096},
-    "gemma": {"head_dim": 256, "tie_word_embeddings": true},
-    "gemma2": {"head_dim": 256, "tie_word_embeddings": true, "query_pre_attn_scalar": 256,
-               "sliding_window": 4096, "sliding_window_pattern": 2,
+    "llama": {"sizes": [4096, 11008, 32, 32, 32000], "max_position_embeddings": 2048},
+    "mistral": {"sizes": [4096, 14336, 32, 32, 32000], "max_position_embeddings": 131072,
+                "num_key_value_heads": 8, "sliding_window": 4096},
+    "qwen2": {"sizes": [4096, 22016, 32, 32, 151936], "max_position_embeddings": 32768,
+              "max_window_layers": 28, "sliding_window": 4096},
+    "qwen3": {"sizes": [4096, 22016, 32, 32, 151936], "max_position_embeddings": 32768,
+              "max_window_layers": 28, "sliding_window": 4096, "head_dim": 128},
+    "phi": {"sizes": [2048, 8192, 24, 32, 51200], "max_position_embeddings": 2048,
+            "layer_norm_eps": 1e-5, "partial_rotary_factor": 0.5, "hidden_act": "gelu_new"},
+    "phi3": {"sizes": [3072, 8192, 32, 32, 32064], "max_position_embeddings": 4096,
+             "rms_norm_eps": 1e-5, "original_max_position_embeddings": 4096},
+    "gemma": {"sizes": [3072, 24576, 28, 16, 256000], "max_position_embeddings": 8192,
+              "head_dim": 256, "tie_word_embeddings": true},
+    "gemma2": {"sizes": [2304, 9216, 26, 8, 256000], "max_position_embeddings": 8192,
+               "head_dim": 256, "tie_word_embeddings": true, "query_pre_attn_scalar": 256,
+               "num_key_value_heads": 4, "sliding_window": 4096,
                "attn_logit_softcapping": 50, "final_logit_softcapping": 30},
-    "gemma3_text": {"head_dim": 256, "tie_word_embeddings": true, "query_pre_attn_scalar": 256,
+    "gemma3_text": {"sizes": [2304, 9216, 26, 8, 262208], "max_position_embeddings": 131072,
+                    "head_dim": 256, "tie_word_embeddings": true, "query_pre_attn_scalar": 256,
                     "sliding_window": 4096, "sliding_window_pattern": 6, "rope_theta": 1e6,
                     "num_attention_heads": 8, "num_key_value_heads": 4, "vocab_size": 262208}
   })");
   return kDefaults;
 }
 
-// A key that is null counts as left out.
-class Config {
- public:
-  Config(json keys, const std::string& file) : keys_(std::move(keys)), file_(file) {}
+constexpr std::array kSizeKeys = {"hidden_size", "intermediate_size", "num_hidden_layers",
+                                  "num_attention_heads", "vocab_size"};
 
-  bool has(const char* key) const { return keys_.contains(key) && !keys_[key].is_null(); }
-  const json& at(const char* key) const { return keys_[key]; }
-  [[noreturn]] void refuse(const char* key, const std::string& wanted) const {
-    throw InputError(
-        "invalid-model",
-        fmt::format("{}: {} {}", file_, key, has(key) ? "must be " + wanted : "is missing"),
-        kConfigFix);
-  }
-  int64_t count(const char* key, int64_t most,
-                std::optional<int64_t> fallback = std::nullopt) const {
-    if (!has(key) && fallback) return *fallback;
-    if (!has(key) || !at(key).is_number_integer() || at(key) < (fallback == 0 ? 0 : 1) ||
-        at(key) > most)
-      refuse(key, fmt::format("a whole number from 1 to {}", most));
-    return at(key);
-  }
-  double real(const char* key, std::optional<double> fallback = std::nullopt) const {
-    if (!has(key) && fallback) return *fallback;
-    if (!has(key) || !at(key).is_number() || at(key) <= 0) refuse(key, "a number above 0");
-    return at(key);
-  }
-  bool flag(const char* key) const {
-    if (has(key) && !at(key).is_boolean()) refuse(key, "true or false");
-    return has(key) && at(key);
-  }
-  std::string word(const char* key, const std::string& fallback = "") const {
-    if (has(key) && !at(key).is_string()) refuse(key, "text");
-    return has(key) ? lower_case(at(key).get<std::string>()) : fallback;
-  }
-  // These keys, overridden by those of the object `key`.
-  Config with(const char* key) const {
-    if (!has(key)) return *this;
-    if (!at(key).is_object()) refuse(key, "an object");
-    json merged = keys_;
-    merged.update(at(key));
-    return {merged, file_};
-  }
-  Config over(json defaults) const {
-    defaults.update(keys_);
-    return {defaults, file_};
-  }
-
- private:
-  json keys_;
-  const std::string& file_;
-};
-
-// Waves that are long against the trained context are stretched, and short ones kept.
-double llama3_frequency(double frequency, const Config& rope) {
-  const double waves =
-      rope.real("original_max_position_embeddings") * frequency / (2 * std::numbers::pi);
-  const double low = rope.real("low_freq_factor"), high = rope.real("high_freq_factor");
-  return std::lerp(frequency / rope.real("factor"), frequency,
-                   std::clamp((waves - low) / (high - low), 0.0, 1.0));
+// The multimodal models that give a text to their text model unchanged, and its usual kind.
+const std::map<std::string, std::string>& text_kinds() {
+  static const std::map<std::string, std::string> kKinds = {
+      {"gemma3", "gemma3_text"},    {"idefics2", "mistral"}, {"idefics3", "llama"},
+      {"internvl", "qwen2"},        {"llava", "llama"},      {"llava_next", "llama"},
+      {"llava_onevision", "qwen2"}, {"mistral3", "mistral"}, {"smolvlm", "llama"}};
+  return kKinds;
 }
 
-void apply_long_rope(const Config& rope, AttentionSpan& span) {
-  const json& factors = rope.has("short_factor") ? rope.at("short_factor") : json();
-  if (!factors.is_array() || factors.size() != span.frequencies.size() ||
-      !std::ranges::all_of(factors, &json::is_number))
-    rope.refuse("short_factor", fmt::format("a list of {} numbers", span.frequencies.size()));
-  for (size_t pair = 0; pair < factors.size(); ++pair)
-    span.frequencies[pair] /= factors[pair].get<double>();
-  span.valid_tokens = rope.count("original_max_position_embeddings", INT32_MAX);
-  const auto trained = static_cast<double>(span.valid_tokens);
-  const double stretch =
-      std::max(rope.real("factor", rope.real("max_position_embeddings", trained) / trained), 1.0);
-  span.gain = rope.real("attention_factor", std::sqrt(1 + std::log(stretch) / std::log(trained)));
+// The text model's keys, with its kind's defaults.
+Config text_settings(const Config& whole, Architecture& model) {
+  const std::string outer = whole.word("model_type");
+  const bool nested = whole.has("text_config") && !defaults_by_kind().contains(outer);
+  const Config given = nested ? whole.part("text_config") : whole;
+  const auto usual = text_kinds().find(outer);
+  model.kind = given.word("model_type", usual == text_kinds().end() ? outer : usual->second);
+  if (model.kind.empty()) given.refuse("model_type", "a name");
+  if (model.kind == "gemma3") model.kind = "gemma3_text";
+  if (!defaults_by_kind().contains(model.kind)) {
+    std::vector<std::string> kinds;
+    for (const auto& known : defaults_by_kind().items()) kinds.push_back(known.key());
+    throw Rejection(
+        "unsupported-feature",
+        fmt::format("{}: the model_type '{}' is not supported", whole.file(),
+                    printable(model.kind)),
+        fmt::format("give one of {}, or export the model to ONNX for `npusim run`", join(kinds)));
+  }
+  if (nested && !outer.empty() && usual == text_kinds().end())
+    model.obstacles.push_back({fmt::format("the model_type '{}'", outer)});
+  json defaults = defaults_by_kind()[model.kind];
+  // A text_config is saved without the sizes that are its kind's own. Elsewhere that is a mistake.
+  for (size_t i = 0; nested && i < kSizeKeys.size(); ++i) {
+    const int64_t size = defaults["sizes"][i];
+    defaults[kSizeKeys[i]] = size;
+  }
+  return given.over(defaults);
 }
 
-AttentionSpan span_of(const Config& config, const Architecture& model, bool sliding) {
-  const bool own_base = sliding && model.kind == "gemma3_text";
-  const Config base = own_base ? config : config.with("rope_scaling");
-  const Config rope =
-      base.with("rope_parameters").with(sliding ? "sliding_attention" : "full_attention");
-  const double theta = own_base && !config.has("rope_parameters")
-                           ? config.real("rope_local_base_freq", 1e4)
-                           : rope.real("rope_theta", 1e4);
-  const double share = std::min(rope.real("partial_rotary_factor", 1), 1.0);
-  const auto pairs = static_cast<int64_t>(static_cast<double>(model.head_depth) * share) / 2;
-  const std::string scaling = rope.word("rope_type", rope.word("type", "default"));
-  AttentionSpan span{.window = sliding ? config.count("sliding_window", INT32_MAX) : 0};
-  for (int64_t pair = 0; pair < pairs; ++pair) {
-    const double frequency =
-        std::pow(theta, -static_cast<double>(pair) / static_cast<double>(pairs));
-    span.frequencies.push_back(scaling == "llama3"   ? llama3_frequency(frequency, rope)
-                               : scaling == "linear" ? frequency / rope.real("factor")
-                                                     : frequency);
+void refuse_other_blocks(const Config& config) {
+  const auto refuse_key = [&](const char* key) {
+    throw Rejection("unsupported-feature",
+                    fmt::format("{}: a model with {} is not supported", config.file(), key),
+                    "export the model to ONNX for `npusim run`");
+  };
+  for (const char* key :
+       {"num_experts", "num_local_experts", "n_routed_experts", "moe_num_experts"}) {
+    if (config.count(key, INT32_MAX, 0) > 1) refuse_key(key);
   }
-  if (scaling == "longrope" || scaling == "su") {
-    apply_long_rope(rope, span);
-  } else if (scaling != "default" && scaling != "llama3" && scaling != "linear") {
-    span.unknown_scaling = scaling;
+  for (const char* key :
+       {"add_cross_attention", "attention_chunk_size", "cross_attention_layers",
+        "is_encoder_decoder", "kv_lora_rank", "kv_sharing_modes", "num_kv_shared_layers",
+        "per_layer_config", "qk_layernorm", "use_bidirectional_attention"}) {
+    if (config.turns_on(key)) refuse_key(key);
   }
-  return span;
+  if (!config.flag("is_causal", true)) refuse_key("is_causal set to false");
+}
+
+// Each quantiser has its own word for it.
+int64_t bits_in(const Config& quantization) {
+  constexpr int64_t kMaxBits = 64;
+  if (quantization.flag("load_in_4bit")) return 4;
+  if (quantization.flag("load_in_8bit")) return 8;
+  for (const char* key : {"bits", "w_bit", "nbits"}) {
+    if (quantization.has(key) && quantization.at(key).is_number_integer())
+      return quantization.count(key, kMaxBits);
+  }
+  const Config groups = quantization.part("config_groups");
+  int64_t widest = 0;
+  for (const auto& group : groups.keys().items()) {
+    if (!group.value().is_object()) continue;
+    const Config weights = groups.part(group.key().c_str()).part("weights");
+    widest = std::max(widest, weights.count("num_bits", kMaxBits, 0));
+  }
+  const std::string method = quantization.word("quant_method");
+  return method.ends_with("fp8") ? 8 : method.ends_with("fp4") ? 4 : widest;
+}
+
+// What a multimodal model says outside its text_config.
+void read_surroundings(const Config& whole, const Config& text, Architecture& model) {
+  const std::string outer = whole.word("model_type");
+  const bool ties =
+      whole.has("text_config") && (outer == "gemma3" || outer == "internvl" || outer == "mistral3");
+  const bool inner_tie = text.flag("tie_word_embeddings");
+  model.tied_head = whole.flag("tie_word_embeddings", inner_tie || ties) ||
+                    (inner_tie && outer.starts_with("llava"));
+  if (outer == "gemma3" && whole.has("text_config")) model.logit_cap = 0;
+  for (const Config* config : {&text, &whole}) {
+    for (const char* key : {"quantization", "compression_config", "quantization_config"}) {
+      if (!config->turns_on(key)) continue;
+      model.stored_bits = bits_in(config->part(key));
+      model.obstacles.push_back({fmt::format("a checkpoint with a {}", key)});
+    }
+  }
+  for (const auto& [key, value] : whole.keys().items()) {
+    const auto names = [&key = key](const char* sense) {
+      return key.find(sense) != std::string::npos;
+    };
+    if ((value.is_object() || key.ends_with("_tower")) && !value.is_null() &&
+        std::ranges::any_of(std::array{"vision", "visual", "audio", "speech"}, names))
+      model.other_parts.push_back(key);
+  }
+  if (!whole.word("transformers_weights").empty())
+    model.weights_file = whole.at("transformers_weights");
 }
 
 bool slides(const Config& config, const Architecture& model, int64_t layer) {
@@ -149,11 +163,23 @@ bool slides(const Config& config, const Architecture& model, int64_t layer) {
     return types[layer] == "sliding_attention";
   }
   if (model.kind.starts_with("qwen"))
-    return config.flag("use_sliding_window") &&
-           layer >= config.count("max_window_layers", kMaxLayers, 0);
-  if (model.closing_norms)
+    return config.flag("use_sliding_window") && config.has("sliding_window") &&
+           layer >= config.count("max_window_layers", INT32_MAX, 0);
+  if (model.kind == "gemma2") return layer % 2 == 0;
+  if (model.kind == "gemma3_text")
     return (layer + 1) % config.count("sliding_window_pattern", kMaxLayers) != 0;
   return (model.kind == "mistral" || model.kind == "phi3") && config.has("sliding_window");
+}
+
+// With these keys, transformers gives such a model a cache that its masks do not match.
+void check_window(const Config& config, Architecture& model) {
+  const std::string& kind = model.kind;
+  const bool windowless = kind == "llama" || kind == "phi" || kind == "gemma";
+  if (!config.turns_on("sliding_window") ||
+      !(windowless || (kind == "phi3" && config.has("layer_types"))))
+    return;
+  model.obstacles.push_back({fmt::format("a text longer than the sliding_window of a {}", kind),
+                             config.count("sliding_window", INT32_MAX)});
 }
 
 void read_layers(const Config& config, Architecture& model) {
@@ -162,12 +188,35 @@ void read_layers(const Config& config, Architecture& model) {
     const bool sliding = slides(config, model, layer);
     if (std::ranges::count(kinds, sliding) == 0) {
       kinds.push_back(sliding);
-      model.spans.push_back(span_of(config, model, sliding));
+      const AttentionSpan span{sliding ? config.count("sliding_window", INT32_MAX) : 0,
+                               read_rotation(config, model.kind, model.head_depth, sliding)};
+      if (!span.rotation.unsupported.empty())
+        model.obstacles.push_back({span.rotation.unsupported});
+      model.spans.push_back(span);
     }
     model.layers.push_back(kinds[0] == sliding ? 0 : 1);
   }
 }
 
+InnerActivation activation_of(const Config& config, const Architecture& model) {
+  using enum InnerActivation;
+  static const std::map<std::string, InnerActivation> kByName = {
+      {"silu", silu},          {"swish", silu},          {"gelu", gelu},
+      {"gelu_new", tanh_gelu}, {"gelu_fast", tanh_gelu}, {"gelu_pytorch_tanh", tanh_gelu},
+      {"relu", relu},          {"relu2", squared_relu}};
+  const char* key = model.closing_norms ? "hidden_activation" : "hidden_act";
+  const auto found = kByName.find(config.word(key, model.norms_add_one ? "gelu_new" : "silu"));
+  if (found == kByName.end()) {
+    std::vector<std::string> names;
+    names.reserve(kByName.size());
+    for (const auto& known : kByName) names.push_back(known.first);
+    config.refuse(key, "one of " + join(names));
+  }
+  // The first Gemma files say gelu and mean the one around tanh.
+  return model.kind == "gemma" && found->second == gelu ? tanh_gelu : found->second;
+}
+
+// As in transformers, a key counts only for the kinds that have it.
 void read_blocks(const Config& config, Architecture& model) {
   const std::string& kind = model.kind;
   model.parallel = kind == "phi";
@@ -175,22 +224,19 @@ void read_blocks(const Config& config, Architecture& model) {
   model.norms_add_one = kind.starts_with("gemma");
   model.closing_norms = model.norms_add_one && kind != "gemma";
   model.head_norms = kind == "qwen3" || kind == "gemma3_text";
-  model.output_bias = model.parallel || config.flag("attention_bias");
+  model.rereads = kind == "phi3";
+  const bool may_bias = kind == "llama" || kind == "qwen3" || model.norms_add_one;
+  model.output_bias = model.parallel || (may_bias && config.flag("attention_bias"));
   model.query_bias = model.output_bias || kind == "qwen2";
-  model.inner_bias = model.parallel || config.flag("mlp_bias");
-  model.tied_head = config.flag("tie_word_embeddings");
+  model.inner_bias = model.parallel || (kind == "llama" && config.flag("mlp_bias"));
   model.epsilon = config.real(model.parallel ? "layer_norm_eps" : "rms_norm_eps", 1e-6);
   model.embedding_gain = model.norms_add_one ? std::sqrt(model.width) : 1;
-  model.score_gain = 1 / std::sqrt(config.real("query_pre_attn_scalar", model.head_depth));
-  model.score_cap = config.real("attn_logit_softcapping", 0);
-  model.logit_cap = config.real("final_logit_softcapping", 0);
-  // The first Gemma files say gelu and mean the one around tanh.
-  const std::string activation =
-      model.norms_add_one ? "gelu_new" : config.word("hidden_act", "silu");
-  model.uses_gelu = activation == "gelu_new" || activation == "gelu_pytorch_tanh";
-  if (!model.uses_gelu && activation != "silu")
-    config.refuse("hidden_act", "silu, gelu_new or gelu_pytorch_tanh");
-  if (config.flag("qk_layernorm")) config.refuse("qk_layernorm", "false");
+  const auto depth = static_cast<double>(model.head_depth);
+  model.score_gain =
+      1 / std::sqrt(model.closing_norms ? config.real("query_pre_attn_scalar", depth) : depth);
+  if (kind == "gemma2") model.score_cap = config.real("attn_logit_softcapping", 0);
+  if (model.closing_norms) model.logit_cap = config.real("final_logit_softcapping", 0);
+  model.activation = activation_of(config, model);
 }
 
 }  // namespace
@@ -202,19 +248,10 @@ int64_t Architecture::parameters() const {
 }
 
 Architecture parse_architecture(std::string_view text, const std::string& file) {
-  const Config given = Config(parse_json_object(text, file, kConfigFix), file).with("text_config");
-  Architecture model{.kind = given.word("model_type")};
-  if (model.kind.empty()) given.refuse("model_type", "a name");
-  if (model.kind == "gemma3") model.kind = "gemma3_text";
-  if (!defaults_by_kind().contains(model.kind)) {
-    std::vector<std::string> kinds;
-    for (const auto& known : defaults_by_kind().items()) kinds.push_back(known.key());
-    throw Rejection(
-        "unsupported-feature",
-        fmt::format("{}: the model_type '{}' is not supported", file, printable(model.kind)),
-        fmt::format("give one of {}, or export the model to ONNX for `npusim run`", join(kinds)));
-  }
-  const Config config = given.over(defaults_by_kind()[model.kind]);
+  const Config whole(text, file);
+  Architecture model;
+  const Config config = text_settings(whole, model);
+  refuse_other_blocks(config);
   model.width = config.count("hidden_size", kMaxWidth);
   model.inner_width = config.count("intermediate_size", kMaxWidth);
   model.heads = config.count("num_attention_heads", kMaxHeads);
@@ -226,11 +263,8 @@ Architecture parse_architecture(std::string_view text, const std::string& file) 
     config.refuse("num_key_value_heads", "a divisor of num_attention_heads");
   read_blocks(config, model);
   read_layers(config, model);
-  // A single value counts as a list of one.
-  for (const json& token : config.has("eos_token_id") ? config.at("eos_token_id") : json()) {
-    if (!token.is_number_integer()) config.refuse("eos_token_id", "one token or a list of them");
-    model.end_tokens.push_back(token);
-  }
+  check_window(config, model);
+  read_surroundings(whole, config, model);
   return model;
 }
 

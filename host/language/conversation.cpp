@@ -18,13 +18,17 @@ Conversation::Conversation(const Architecture& model, const Checkpoint& weights,
 }
 
 // A chunk that is not full is padded at its start, so that its last row is always a token.
-int64_t Conversation::feed(std::span<const int64_t> tokens, int64_t at_once, const Step& step) {
-  while (!tokens.empty()) {
-    const int64_t count = std::min(std::ssize(tokens), at_once);
-    remember(step(inputs_for(tokens.first(count), at_once)), at_once, at_once - count);
-    tokens = tokens.subspan(count);
+void Conversation::feed(std::span<const int64_t> tokens, int64_t at_once, const Step& step) {
+  text_.insert(text_.end(), tokens.begin(), tokens.end());
+  const Rotation& rotation = model_.spans[0].rotation;
+  if (model_.rereads && length_ <= rotation.trained_tokens &&
+      std::ssize(text_) > rotation.trained_tokens)
+    length_ = 0;
+  while (length_ < std::ssize(text_)) {
+    const int64_t count = std::min(std::ssize(text_) - length_, at_once);
+    remember(step(inputs_for(std::span(text_).subspan(length_, count), at_once)), at_once,
+             at_once - count);
   }
-  return std::ranges::max_element(logits_) - logits_.begin();
 }
 
 std::vector<Tensor> Conversation::inputs_for(std::span<const int64_t> tokens,
@@ -46,16 +50,17 @@ std::vector<Tensor> Conversation::inputs_for(std::span<const int64_t> tokens,
   for (const AttentionSpan& span : model_.spans) {
     const TensorType table{DataType::fp32, {at_once, 1, depth}};
     const Tensor cosines = Tensor::allocate(table), sines = Tensor::allocate(table);
-    const int64_t pairs = std::ssize(span.frequencies);
+    const Reals frequencies = span.rotation.frequencies_for(std::ssize(text_));
+    const double gain = span.rotation.gain;
+    const int64_t pairs = std::ssize(frequencies);
     for (int64_t at = 0; at < at_once * depth; ++at) {
       const int64_t channel = at % depth;
       const bool turns = channel < 2 * pairs;
-      const double angle = turns ? static_cast<double>(length_ + index_of(at / depth)) *
-                                       span.frequencies[channel % pairs]
-                                 : 0;
-      cosines.as<float>()[at] = static_cast<float>(turns ? span.gain * std::cos(angle) : 1);
-      sines.as<float>()[at] =
-          static_cast<float>(span.gain * std::sin(channel < pairs ? -angle : angle));
+      const double angle =
+          turns ? static_cast<double>(length_ + index_of(at / depth)) * frequencies[channel % pairs]
+                : 0;
+      cosines.as<float>()[at] = static_cast<float>(turns ? gain * std::cos(angle) : 1);
+      sines.as<float>()[at] = static_cast<float>(gain * std::sin(channel < pairs ? -angle : angle));
     }
     inputs.insert(inputs.end(), {cosines, sines, mask(span, at_once, padding)});
   }

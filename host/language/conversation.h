@@ -18,10 +18,11 @@ class Conversation {
   Conversation(const Architecture& model, const Checkpoint& weights, int64_t context,
                float mask_depth);
 
-  // Feeds the tokens to a graph that takes `at_once` of them, and gives the likeliest to follow.
+  // Feeds the tokens to a graph that takes `at_once` of them.
   // The inputs of every step share one cache, whose later entries their masks hide.
-  int64_t feed(std::span<const int64_t> tokens, int64_t at_once, const Step& step);
+  void feed(std::span<const int64_t> tokens, int64_t at_once, const Step& step);
   const std::vector<float>& logits() const { return logits_; }  // After the last token.
+  const Dims& text() const { return text_; }                    // All that was fed.
 
  private:
   std::vector<Tensor> inputs_for(std::span<const int64_t> tokens, int64_t at_once) const;
@@ -33,7 +34,8 @@ class Conversation {
   int64_t context_;
   float mask_depth_;
   std::vector<Tensor> cache_;  // Keys and values by turns. Token n lies at n modulo their length.
-  int64_t length_ = 0;         // Tokens so far.
+  Dims text_;
+  int64_t length_ = 0;  // Tokens of the text that the cache has seen.
   std::vector<float> logits_;
 };
 

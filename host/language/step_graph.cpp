@@ -94,7 +94,7 @@ class StepBuilder {
     NodeImporter node = step("self_attn." + which + "_rotation", "RotaryEmbedding");
     x = node.reshape(x, {tokens_, heads, model_.head_depth});
     if (model_.head_norms) x = norm("self_attn." + which + "_norm", x);
-    const int64_t pairs = std::ssize(model_.spans[&span - spans_.data()].frequencies);
+    const int64_t pairs = std::ssize(model_.spans[&span - spans_.data()].rotation.frequencies);
     Values partners = {node.part(x, 2, pairs, 2 * pairs), node.part(x, 2, 0, pairs)};
     if (2 * pairs < model_.head_depth)
       partners.push_back(node.part(x, 2, 2 * pairs, model_.head_depth));
@@ -156,9 +156,16 @@ class StepBuilder {
   }
 
   ValueId activation(ValueId x) {
-    NodeImporter node = step("mlp.act_fn", model_.uses_gelu ? "Gelu" : "Swish");
-    if (model_.uses_gelu) return node.emit(Op::gelu, {x}, Attributes().set("approximate", "tanh"));
-    return node.emit(Op::mul, {x, node.emit(Op::sigmoid, {x})});
+    using enum InnerActivation;
+    const InnerActivation kind = model_.activation;
+    if (kind == gelu || kind == tanh_gelu) {
+      return step("mlp.act_fn", "Gelu")
+          .emit(Op::gelu, {x}, Attributes().set("approximate", kind == gelu ? "none" : "tanh"));
+    }
+    NodeImporter node = step("mlp.act_fn", kind == silu ? "Swish" : "Relu");
+    if (kind == silu) return node.emit(Op::mul, {x, node.emit(Op::sigmoid, {x})});
+    x = node.emit(Op::relu, {x});
+    return kind == relu ? x : node.emit(Op::mul, {x, x});
   }
 
   ValueId feed_forward(ValueId x) {
@@ -190,8 +197,7 @@ class StepBuilder {
     scope_ = "lm_head.";
     for (int64_t first = 0; first < model_.vocabulary; first += kLogitsAtOnce) {
       const Rows rows{first, std::min(kLogitsAtOnce, model_.vocabulary - first), model_.vocabulary};
-      const ValueId logits = product(step(std::to_string(first), "MatMul"), x,
-                                     model_.tied_head ? kEmbeddingName : "lm_head.weight", rows,
+      const ValueId logits = product(step(std::to_string(first), "MatMul"), x, kHeadName, rows,
                                      model_.parallel ? "lm_head.bias" : "");
       graph_.outputs.push_back(
           capped(step(fmt::format("{}.cap", first), "Tanh"), logits, model_.logit_cap));

@@ -15,8 +15,6 @@
 
 namespace npusim {
 
-constexpr const char* kEmbeddingName = "model.embed_tokens.weight";
-
 // A layer with a window keeps no more than that.
 inline int64_t cache_places(const AttentionSpan& span, int64_t context) {
   return span.window > 0 ? std::min(span.window, context) : context;

@@ -192,7 +192,8 @@ void declare_options(const Options& options, GenerateRequest& request) {
   declare_options(options, request.soc);
   options.text("MODEL", "", request.path, "A Hugging Face config.json, or its folder");
   declare_precision(options, request.precision,
-                    "By default the narrowest weights that the SoC has, with 16-bit activations");
+                    "By default the narrowest weights that the SoC has, with 16-bit activations; "
+                    "with --token-ids, 16 bits or more, so that the tokens are the float model's");
   options.flag("--cpu-only", request.cpu_only, "Everything on the Arm cores, in fp32");
   options.integer("--cores", 1, kMaxCores, request.cores,
                   "Accelerator cores that share each layer; by default 1");

@@ -59,6 +59,43 @@ def test_smollm2_gives_the_same_16_tokens():
     ].tolist()
     assert len(wanted) == 16
     assert generate(folder, prompt, "--context", 128) == wanted
+    tokens = ",".join(map(str, prompt))
+    for soc in ("tda4vm", "genio-720"):
+        result = npusim("generate", folder, "--soc", soc, "--token-ids", tokens, "--context", 128)
+        assert result["tokens"] == wanted
+    assert result["precision"] == "fp16"
+
+
+WHOLE_LONG = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [2.0, 3, 4, 5]}
+
+
+@pytest.mark.parametrize(
+    "kind, rope",
+    [
+        ("llama", {"rope_type": "dynamic", "factor": 3.0}),
+        ("llama", {"rope_type": "yarn", "factor": 4.0, "beta_slow": 0.1, "truncate": False}),
+        ("llama", WHOLE_LONG),
+        ("phi3", WHOLE_LONG),
+    ],
+)
+def test_a_text_that_outgrows_the_trained_length(kind, rope, tmp_path):
+    torch.manual_seed(0)
+    lengths = {"max_position_embeddings": 12, "original_max_position_embeddings": 12}
+    config = transformers.AutoConfig.for_model(kind, **SMALL, **lengths, rope_scaling=dict(rope))
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    with torch.no_grad():
+        for weights in model.parameters():
+            weights += 0.2 * torch.randn_like(weights)
+    model.generation_config.update(repetition_penalty=1.5, no_repeat_ngram_size=2)
+    model.save_pretrained(tmp_path)
+    prompt = torch.randint(2, 89, (1, 9))
+    wanted = model.generate(
+        prompt, max_new_tokens=16, output_logits=True, return_dict_in_generate=True
+    )
+    tokens = generate(tmp_path, prompt[0].tolist(), "--context", 32, "--output-dir", tmp_path)
+    assert tokens == wanted.sequences[0, 9:].tolist()
+    logits = np.load(tmp_path / "output_0.npy")
+    np.testing.assert_allclose(logits, torch.cat(wanted.logits), atol=1e-4)
 
 
 @pytest.mark.parametrize(

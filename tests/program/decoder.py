@@ -34,6 +34,7 @@ class Decoder:
 
     def __init__(self, **config):
         self.config = {"model_type": "llama"} | SIZES | config
+        self.frequencies, self.gain = 1e4 ** -(np.arange(4) / 4), 1
         self.weights, self.random = {}, np.random.default_rng(1)
         self.logits([0])
 
@@ -58,7 +59,7 @@ class Decoder:
             return split.repeat(4 // count, 1).transpose(1, 0, 2)
 
         places = np.arange(len(x))
-        turn = np.exp(1j * np.outer(places, 1e4 ** -(np.arange(4) / 4)))
+        turn = self.gain * np.exp(1j * np.outer(places, self.frequencies))
         q, k = ((h[..., :4] + 1j * h[..., 4:]) * turn for h in (heads("q", 4), heads("k", 2)))
         back = places[:, None] - places
         seen = (back >= 0) & (back < self.config.get("sliding_window", len(x)))

@@ -60,7 +60,7 @@ def test_the_accelerator_computes_them_with_its_precisions_noise(
 
 def test_values_do_not_change_the_times(tmp_path):
     folder = Decoder().save(tmp_path)
-    real = generate(folder, "--token-ids", "[1, 2, 3]", "--new-tokens", 1)
+    real = generate(folder, "--token-ids", "[1, 2, 3]", "--new-tokens", 1, "--precision", "w4a16")
     timed = generate(folder, "--prompt-tokens", 3)
     for key in ("prefill_tps", "decode_tps"):
         assert real[key] == pytest.approx(timed[key], rel=1e-3)
@@ -134,7 +134,13 @@ def test_a_config_as_windows_saves_it(tmp_path):
         ({"num_key_value_heads": 3}, [], 2, "a divisor"),
         ({"intermediate_size": 64}, ["--token-ids", 1], 2, "config.json says 64x32"),
         ({"num_hidden_layers": 3}, ["--token-ids", 1], 2, "no weights 'model.layers.2"),
-        ({"rope_scaling": {"type": "yarn"}}, ["--token-ids", 1], 1, "'yarn'"),
+        ({"rope_scaling": {"type": "mrope"}}, ["--token-ids", 1], 1, "'mrope'"),
+        ({"num_local_experts": 8}, [], 1, "num_local_experts"),
+        ({"use_bidirectional_attention": True}, [], 1, "use_bidirectional_attention"),
+        ({"quantization_config": {"bits": 4}}, ["--token-ids", 1], 1, "quantization_config"),
+        ({"sliding_window": 4}, ["--token-ids", 1], 1, "sliding_window"),
+        ({"num_beams": 4}, ["--token-ids", 1], 1, "num_beams"),
+        ({"transformers_weights": "../a.safetensors"}, ["--token-ids", 1], 2, "outside it"),
         ({}, ["--token-ids", 90], 2, "no token 90"),
         ({}, ["--token-ids", "Hello"], 2, "no list of tokens"),
         ({}, ["--prompt-tokens", 2000], 2, "--context 2000"),
