@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import BOTH_FAMILIES, Net, npusim, outputs_of
+from harness import BOTH_FAMILIES, Net, npusim, options, outputs_of
 from numpy.testing import assert_allclose
 
 RANDOM = np.random.default_rng(1)
@@ -70,3 +70,18 @@ def test_an_index_past_the_table_is_an_error(soc, tmp_path):
     np.save(tmp_path / "ids.npy", np.int64([4096]))
     result = npusim("run", model, "--soc", soc, "--cpu-only", "-i", tmp_path / "ids.npy", status=1)
     assert "4096" in result.err
+
+
+@pytest.mark.parametrize("rows", [50, 9000])
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_gather_larger_than_the_sram_runs_in_tiles(rows, cores, tmp_path):
+    random = np.random.default_rng(3)
+    table = random.integers(-127, 128, (rows, 64)).astype("float32")
+    indices = random.integers(0, rows, 20000)
+    net = Net()
+    net.op("Gather", net.op("Neg", net.input(table.shape)), indices, axis=0)
+    model = net.save(tmp_path / "net.onnx")
+    split = options(f"advanced_options:num_cores={cores}", "advanced_options:inference_mode=2")
+    words = ["--soc", "am69a", "--sdk", "11.2", *split * (cores > 1)]
+    assert not npusim("run", model, *words)["layers"][-1]["fallback_reason"]
+    np.testing.assert_allclose(outputs_of(model, [table], *words)[0], -table[indices], atol=1)

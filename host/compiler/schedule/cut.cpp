@@ -122,6 +122,18 @@ void cut_matmul(const Stage& stage, const Box& out, std::vector<Box>& in) {
   narrow(in[1], stage.inputs[1].rank() - 2, 0, depth);
 }
 
+// The indices' axes stand in the output where the table's own axis did. That axis stays whole.
+void cut_gather(const Stage& stage, const Box& out, Box& table, Box& indices) {
+  const auto axis = static_cast<int>(stage.attributes.integer("axis"));
+  const auto batch = static_cast<int>(stage.ints("batch_dims")[0]);
+  const int picked = stage.inputs[1].rank() - batch;
+  for (int i = 0; i < stage.inputs[0].rank(); ++i) {
+    if (i != axis) follow(table, i, out, i < axis ? i : i + picked - 1);
+  }
+  for (int i = 0; i < batch + picked; ++i)
+    follow(indices, i, out, i < batch ? i : i - batch + axis);
+}
+
 // Adjusts the stage's attributes to `out` and returns the part of each input that it then reads.
 std::vector<Box> cut_inputs(Stage& stage, const Box& out) {
   std::vector<Box> in;
@@ -148,6 +160,10 @@ std::vector<Box> cut_inputs(Stage& stage, const Box& out) {
       cut_resize(stage, out, in[0]);
       break;
     default:
+      if (stage.op == Op::gather) {
+        cut_gather(stage, out, in[0], in[1]);
+        break;
+      }
       cut_matching_axes(stage, out, in);
   }
   return in;
@@ -167,7 +183,7 @@ bool divisible(const Stage& stage, int axis) {
     case OpKind::movement:
       return stage.op == Op::concat && stage.inputs.size() == 1;
     case OpKind::other:
-      return false;
+      return stage.op == Op::gather;
     default:
       return stage.outputs.size() == 1;
   }

@@ -141,22 +141,44 @@ TileTarget tile_target(const Program& program, const SocConfig& soc, const Stagi
           .fewest_cycles = staging.fewest_cycles};
 }
 
+// Halves `box` until each part picks less than the whole table and has room beside its indices.
+bool split_gather(const Chain& chain, const Box& box, int64_t capacity, std::vector<Stage>& parts) {
+  Stage part = cut(chain, box)[0];
+  if (picks_of(part) && staged_bytes(part.inputs[1]) + staged_bytes(part.outputs[0]) <= capacity) {
+    parts.push_back(std::move(part));
+    return true;
+  }
+  if (part.op != Op::gather) return false;
+  const auto axis = std::ranges::find_if(box.size, [](int64_t size) { return size > 1; });
+  const auto number = axis - box.size.begin();
+  if (axis == box.size.end()) return false;
+  Box first = box, second = box;
+  second.begin[number] += first.size[number] = *axis / 2;
+  second.size[number] -= first.size[number];
+  return split_gather(chain, first, capacity, parts) &&
+         split_gather(chain, second, capacity, parts);
+}
+
 }  // namespace
 
-bool gather_on_dma(Scheduling& context, const Task& task, const Staging& staging) {
-  Stage stage = task.stages[0];
-  if (!is_gather(stage.op) || !picks_of(stage)) return false;
-  const Operand table = std::exchange(stage.inputs[0], {});
-  if (context.program.buffer_of(table).segments.size() > 1) return false;
-  Slots slots;
-  const int64_t bytes = lay_out({{stage}}, slots);
-  if (bytes > staging.capacity) return false;
-  int64_t& size = context.program.region_size(staging.sram);
-  size = std::max(size, bytes);
-  StagedTile staged = stage_tile(std::move(stage), slots, staging.sram, context.program);
-  staged.compute.inputs[0] = placed(context.program, table);
-  for (const std::vector<Stage>& descriptors : {staged.loads, {staged.compute}, staged.stores}) {
-    context.emitter.emit(staging.mover, descriptors, task.layer);
+bool gather_on_dma(Scheduling& context, const Task& task, const Box& box, const Staging& staging) {
+  const Stage& whole = task.stages[0];
+  if (!is_gather(whole.op)) return false;
+  // A table that the SRAM holds with room to spare, and that is read more than once, is staged.
+  if (!picks_of(whole) && whole.inputs[0].bytes() < staging.capacity * 3 / 4) return false;
+  if (context.program.buffer_of(whole.inputs[0]).segments.size() > 1) return false;
+  std::vector<Stage> parts;
+  if (!split_gather(task.stages, box, staging.capacity, parts)) return false;
+  for (Stage& part : parts) {
+    const Operand table = std::exchange(part.inputs[0], {});
+    Slots slots;
+    int64_t& size = context.program.region_size(staging.sram);
+    size = std::max(size, lay_out({{part}}, slots));
+    StagedTile staged = stage_tile(std::move(part), slots, staging.sram, context.program);
+    staged.compute.inputs[0] = placed(context.program, table);
+    for (const std::vector<Stage>& descriptors : {staged.loads, {staged.compute}, staged.stores}) {
+      context.emitter.emit(staging.mover, descriptors, task.layer);
+    }
   }
   return true;
 }

@@ -23,7 +23,8 @@ struct Staging {
 // Emits the commands for part of a task, or returns false if no tile fits.
 bool schedule_staged(Scheduling& context, const Task& task, const Box& box, const Staging& staging);
 
-// Has the DMA gather a few rows of a table straight from where it lies. False for any other task.
-bool gather_on_dma(Scheduling& context, const Task& task, const Staging& staging);
+// Has the DMA gather the rows of a large table straight from where it lies. False for any other
+// task.
+bool gather_on_dma(Scheduling& context, const Task& task, const Box& box, const Staging& staging);
 
 }  // namespace npusim

@@ -70,7 +70,8 @@ class C7xBackend : public Backend {
                           .compute_seconds = seconds,
                           .channel_step = mma.width};
     if (task.stages[0].op == Op::find_boxes) return schedule_box_bands(context, task, staging);
-    return gather_on_dma(context, task, staging) || schedule_staged(context, task, box, staging);
+    return gather_on_dma(context, task, box, staging) ||
+           schedule_staged(context, task, box, staging);
   }
 
   // A C7x sets up its DRU too, so neither overlaps the other's work on another layer.
