@@ -179,6 +179,18 @@ Picture decode_in_child(VipsImage* image, const std::string& name, int channels)
   return {form, std::move(answer)};
 }
 
+// Empty if there is none. Some loaders read only sources, and others only buffers.
+std::string_view loader_of(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  start_vips();
+  const auto source = owned(NPUSIM_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
+  const char* loader = NPUSIM_VIPS(vips_foreign_find_load_source)(source.get());
+  if (loader == nullptr)
+    loader = NPUSIM_VIPS(vips_foreign_find_load_buffer)(bytes.data(), bytes.size());
+  NPUSIM_VIPS(vips_error_clear)();
+  return loader == nullptr ? "" : loader;
+}
+
 }  // namespace
 
 bool has_picture_extension(const std::filesystem::path& path) {
@@ -188,22 +200,17 @@ bool has_picture_extension(const std::filesystem::path& path) {
   return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
 }
 
-// Some loaders read only sources, and others only buffers.
+// ImageMagick takes almost any bytes for a format without a signature, such as TGA.
 bool looks_like_image(std::string_view bytes) {
-  if (bytes.empty()) return false;
-  start_vips();
-  const auto source = owned(NPUSIM_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
-  const bool known =
-      NPUSIM_VIPS(vips_foreign_find_load_source)(source.get()) != nullptr ||
-      NPUSIM_VIPS(vips_foreign_find_load_buffer)(bytes.data(), bytes.size()) != nullptr;
-  NPUSIM_VIPS(vips_error_clear)();
-  return known;
+  const std::string_view loader = loader_of(bytes);
+  return !loader.empty() &&
+         (!loader.starts_with("VipsForeignLoadMagick") || bytes.starts_with("BM"));
 }
 
 // libvips keeps the threads that it decodes some formats with, and a process forked later would
 // wait for them for ever. Those formats are therefore decoded in a child.
 Picture decode_picture(std::string_view bytes, const std::string& name, int channels) {
-  if (!looks_like_image(bytes))
+  if (loader_of(bytes).empty())
     throw damaged(name, "it is in no format of picture that libvips knows");
   const auto source = owned(NPUSIM_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
   // By default the loaders pass off a picture with missing rows as whole.

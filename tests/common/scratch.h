@@ -6,7 +6,7 @@
 #include <string>
 
 #include "support/diagnostic.h"
-#include "support/files.h"
+#include "support/file_set.h"
 
 namespace npusim {
 

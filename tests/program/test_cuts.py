@@ -66,7 +66,7 @@ def test_the_cuts_that_an_unknown_operator_suggests_work(chain):
     [
         (["--outputs", "t33"], "did you mean 't3'?"),
         (["--inputs", "t2,t2"], "twice"),
-        (["--inputs", ","], "names no tensor"),
+        (["--inputs", ","], "lacks a value"),
         (["--inputs", "t3", "--outputs", "t1"], "the outputs do not need"),
     ],
 )

@@ -394,7 +394,8 @@ def test_the_type_must_be_the_files(wrong, tmp_path):
 def test_an_empty_path_is_no_prototxt(tmp_path):
     model, kind, _ = large_yolo(tmp_path, (1, 8, 4, 6))
     words = ["run", model, "--soc", "am62a", *kind]
-    blank = npusim(*words, *options("object_detection:meta_layers_names_list="))
+    (tmp_path / "options.json").write_text('{"object_detection:meta_layers_names_list": ""}')
+    blank = npusim(*words, "--options-file", tmp_path / "options.json")
     assert blank["latency_ms"] == npusim(*words)["latency_ms"]
     assert "option-not-modelled" not in blank.codes
 

@@ -7,7 +7,7 @@ OPTION_LISTS = {"file_options.cpp", "study_file.cpp", "workload_file.cpp"}
 FAMILY_OPTIONS = r"file_options\(\) const override \{.*?\}\};"
 # Every hyphenated word in quotes is taken for a code, except these.
 NOT_CODES = {"ncc-tflite", "per-channel", "per-tensor", "tidl-options", "tidl-sdks"}
-NOT_CODES |= {"tidl-messages", "neuron-messages"}
+NOT_CODES |= {"tidl-messages", "neuron-messages", "cpu-only", "ppm-max-value"}
 HYPHENATED = r'"([a-z][a-z0-9]*(?:-[a-z0-9]+)+)"'
 RAISERS = r"InputError[({]|Rejection[({]|Severity::\w+,|findings_\.add\(|refuse\((?:found, )?"
 RAISED = rf'(?:{RAISERS})\s*"([a-z]+)",'

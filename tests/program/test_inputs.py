@@ -215,7 +215,9 @@ def test_labels_must_suit_the_classes(count, shown, tmp_path):
     net = Net()
     net.op("Relu", net.input([1, 5]))
     np.save(tmp_path / "x.npy", np.arange(5, dtype="float32"))
-    (tmp_path / "labels.txt").write_text("".join(f"c{index}\n" for index in range(count)))
+    (tmp_path / "labels.txt").write_text(
+        "background\n" + "".join(f"c{index}\n" for index in range(1, count))
+    )
     words = ["--input", tmp_path / "x.npy", "--labels", tmp_path / "labels.txt"]
     result = npusim("run", net.save(tmp_path / "net.onnx"), *ON_ARM, *words)
     assert result.out.split("Output 0")[1].splitlines()[1].split()[2:] == [shown] * bool(shown)

@@ -156,11 +156,22 @@ def test_the_first_feed_stays_the_calibration(model):
     assert np.array_equal(answer_after_a_faint_feed(session), first)
 
 
-def test_a_lost_report_is_said_to_be_lost(model):
+def test_a_refused_feed_keeps_the_report(model):
     session = npusim.InferenceSession(model, soc="g720")
     check(session)
     with pytest.raises(npusim.Error):
         session.run(None, {"x": FRAMES[0, :, :5]})
+    assert session.report["latency_ms"] > 0
+
+
+def test_a_lost_report_is_said_to_be_lost(model):
+    others = children()
+    session = npusim.InferenceSession(model, soc="g720")
+    check(session)
+    for child in children() - others:
+        os.kill(child, signal.SIGKILL)
+    with pytest.raises(npusim.Error):
+        check(session)
     with pytest.warns(npusim.NpusimWarning, match="report-lost"):
         assert session.report["latency_ms"] is None
 

@@ -103,7 +103,7 @@ def test_mode_1_runs_a_frame_on_each_core(batch, tmp_path):
     model, x = heavy(tmp_path, batch)
     four = npusim("run", model, "--soc", "am69a", *cores(4, 1))
     assert one["latency_ms"] < four["latency_ms"] < 1.5 * one["latency_ms"]
-    assert four["fps"] == pytest.approx(4e3 / batch / four["latency_ms"])
+    assert four["fps"] == pytest.approx(4e3 / four["latency_ms"])
     assert ("uneven-batch" in four.codes) == (batch == 1)
     assert np.array_equal(
         outputs_of(model, x, "--soc", "am69a", *cores(4, 1)), outputs_of(model, x, "--soc", "am69a")

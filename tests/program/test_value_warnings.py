@@ -94,7 +94,11 @@ def test_an_input_unlike_the_calibration_is_named(soc, tmp_path):
     (tmp_path / "samples").mkdir()
     np.save(tmp_path / "samples/0.npy", X)
     options = ["--soc", soc, "--precision", "int8", "--calibrate", tmp_path / "samples"]
-    for factor, codes in [(1.1, []), (255, ["input-clipped"]), (1e-3, ["range-crushed"])]:
+    for factor, codes in [
+        (1.1, []),
+        (255, ["input-clipped", "accuracy-lost"]),
+        (1e-3, ["range-crushed", "accuracy-lost"]),
+    ]:
         assert list(warnings_of(run(model, X * factor, *options))) == codes
     assert "not-a-number" in warnings_of(run(model, X * np.nan, *options))
 

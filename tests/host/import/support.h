@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "host/import/import.h"
+#include "support/files.h"
 #include "tests/common/scratch.h"
 
 namespace npusim::testing {
