@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
 # It is loaded at run time, so the search for shared libraries misses it.
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS libvips42)
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "npusim (= ${PROJECT_VERSION}), pkg-config, libsystemc-dev, \
-libfmt-dev, libyaml-cpp-dev, nlohmann-json3-dev, libnlopt-dev, libnlopt-cxx-dev, libcsv-dev, \
+libfmt-dev, libyaml-cpp-dev, nlohmann-json3-dev, libcminpack-dev, libxxhash-dev, libcsv-dev, \
 zlib1g-dev, libprotobuf-dev, libonnx-dev, libflatbuffers-dev, libhwy-dev, libstb-dev, \
 libzip-dev, libpugixml-dev")
 include(CPack)

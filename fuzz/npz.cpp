@@ -1,4 +1,4 @@
-#include "host/tensors/npz.h"
+#include "host/samples/npz.h"
 
 #include "fuzz/saved_again.h"
 #include "support/diagnostic.h"

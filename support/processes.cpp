@@ -1,38 +1,23 @@
 #include "support/processes.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
-#include <map>
-#include <memory>
+#include <list>
 
 #include "support/diagnostic.h"
 
 namespace npusim {
 namespace {
 
-struct Child {
-  size_t index;
-  std::unique_ptr<FILE, int (*)(FILE*)> result;  // A file in memory, which never blocks a writer.
-};
-
-// Those that are still running when a throw ends the work are stopped, by a signal that lets
-// them finish any file first.
-struct Children : std::map<pid_t, Child> {
-  ~Children() {
-    for (const auto& child : *this) {
-      kill(child.first, SIGTERM);
-      waitpid(child.first, nullptr, 0);
-    }
-  }
-};
+using Job = std::function<std::string(size_t)>;
 
 size_t usable_cores() {
   cpu_set_t cores;
@@ -40,7 +25,7 @@ size_t usable_cores() {
 }
 
 // Never returns or unwinds: all else on the stack is the parent's.
-[[noreturn]] void be_child(const Child& child, const std::function<std::string(size_t)>& job) {
+[[noreturn]] void be_child(const Job& job, size_t index, int pipe) {
   std::signal(SIGTERM, SIG_DFL);
   sigset_t none;  // The parent may be holding signals for files of its own.
   sigemptyset(&none);
@@ -48,47 +33,80 @@ size_t usable_cores() {
   prctl(PR_SET_PDEATHSIG, SIGTERM);  // Unlike SIGKILL, it waits for a file that is being written.
   dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
   try {
-    const std::string result = job(child.index);
-    std::fwrite(result.data(), 1, result.size(), child.result.get());
+    const std::string result = job(index);
+    FILE* file = fdopen(pipe, "w");
+    const uint64_t size = result.size();  // It tells a whole result from one that was cut off.
+    std::fwrite(&size, sizeof size, 1, file);
+    std::fwrite(result.data(), 1, result.size(), file);
+    _exit(std::fflush(file));
   } catch (...) {
     _exit(EXIT_FAILURE);
   }
-  _exit(std::fflush(child.result.get()) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-std::string contents(FILE* file) {
-  std::string text(lseek(fileno(file), 0, SEEK_END), '\0');
-  std::rewind(file);
-  text.resize(std::fread(text.data(), 1, text.size(), file));
-  return text;
-}
+// It is known by its pipe, and waited for by its number, so the program's own children are its own.
+struct Child {
+  Child(const Job& job, size_t index) : index(index) {
+    std::array<int, 2> ends{-1, -1};
+    std::fflush(nullptr);
+    pid = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0) be_child(job, index, ends[1]);
+    const std::string cause = std::strerror(errno);
+    close(ends[1]);
+    pipe = ends[0];
+    if (pid > 0) return;
+    close(pipe);
+    throw InputError("no-process", "cannot start a process: " + cause,
+                     "free some memory, or raise the limit on processes");
+  }
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    if (!ended) kill(pid, SIGTERM);
+    close(pipe);
+    waitpid(pid, nullptr, 0);
+  }
+
+  void read_some() {
+    std::array<char, 1 << 16> block{};
+    const ssize_t count = read(pipe, block.data(), block.size());
+    ended = count == 0 || (count < 0 && errno != EINTR);
+    if (count > 0) bytes.append(block.data(), count);
+  }
+
+  std::optional<std::string> take_result() {
+    uint64_t size = 0;
+    if (bytes.size() < sizeof size) return std::nullopt;
+    std::memcpy(&size, bytes.data(), sizeof size);
+    if (size != bytes.size() - sizeof size) return std::nullopt;
+    return std::move(bytes.erase(0, sizeof size));
+  }
+
+  size_t index;
+  pid_t pid = -1;
+  int pipe = -1;
+  bool ended = false;
+  std::string bytes;
+};
 
 }  // namespace
 
-void run_in_children(size_t count, const std::function<std::string(size_t)>& job,
+void run_in_children(size_t count, const Job& job,
                      const std::function<void(size_t, const std::optional<std::string>&)>& done) {
-  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, no child can be waited for.
   const size_t cores = usable_cores();
-  Children running;
+  std::list<Child> running;
   for (size_t next = 0; next < count || !running.empty();) {
-    if (next < count && running.size() < cores) {
-      Child child{next++, {fdopen(memfd_create("result", 0), "w+"), std::fclose}};
-      std::fflush(nullptr);
-      const pid_t pid = child.result ? fork() : -1;
-      if (pid < 0) {
-        throw InputError("no-process",
-                         std::string("cannot start a process: ") + std::strerror(errno),
-                         "free some memory, or raise the limit on processes");
-      }
-      if (pid == 0) be_child(child, job);
-      running.emplace(pid, std::move(child));
-      continue;
+    while (next < count && running.size() < cores) running.emplace_back(job, next++);
+    std::vector<pollfd> pipes;
+    pipes.reserve(running.size());
+    for (const Child& child : running) pipes.push_back({child.pipe, POLLIN, 0});
+    poll(pipes.data(), pipes.size(), -1);
+    auto polled = pipes.begin();
+    for (Child& child : running) {
+      if (polled++->revents != 0) child.read_some();
+      if (child.ended) done(child.index, child.take_result());
     }
-    int status = 0;
-    const auto ended = running.extract(wait(&status));
-    if (!ended) continue;
-    const Child& child = ended.mapped();
-    done(child.index, status == 0 ? std::optional(contents(child.result.get())) : std::nullopt);
+    running.remove_if([](const Child& child) { return child.ended; });
   }
 }
 

@@ -7,8 +7,6 @@ namespace npusim {
 // An option by its name, as a file gives it. A flag's value is "yes" or "no".
 struct Setting {
   std::string name, value;
-
-  std::string word() const { return "--" + name + "=" + value; }
 };
 
 }  // namespace npusim

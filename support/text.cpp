@@ -102,4 +102,22 @@ std::optional<std::string> slip_for(const std::string& word, std::vector<std::st
   return found == decoy ? std::nullopt : std::optional(found);
 }
 
+std::string short_name(const std::string& name) {
+  constexpr size_t kNameWidth = 40;
+  if (name.size() <= kNameWidth) return name;
+  size_t start = name.size() - kNameWidth + 3;
+  while (start < name.size() && (name[start] & 0xC0) == 0x80) ++start;  // Within a character.
+  return "..." + name.substr(start);
+}
+
+std::string few_names(const std::vector<std::string>& names) {
+  constexpr size_t kNamesListed = 3;
+  std::vector<std::string> shown;
+  for (size_t index = 0; index < std::min(names.size(), kNamesListed); ++index)
+    shown.push_back(short_name(names[index]));
+  if (names.size() > shown.size())
+    shown.push_back(std::to_string(names.size() - shown.size()) + " more");
+  return printable(join(shown));
+}
+
 }  // namespace npusim

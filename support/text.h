@@ -36,4 +36,7 @@ std::optional<std::string> slip_for(const std::string& word, std::vector<std::st
 // `text` with control characters replaced, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 
+std::string short_name(const std::string& name);               // Its end, which tells layers apart.
+std::string few_names(const std::vector<std::string>& names);  // "a, b, c, 9 more"
+
 }  // namespace npusim

@@ -1,4 +1,4 @@
-npusim_library(cli FOLDERS commands USES session)
+npusim_library(cli FOLDERS program USES tools)
 
 add_executable(npusim main.cpp)
 target_link_libraries(npusim PRIVATE npusim_cli)

@@ -1,6 +1,6 @@
 #include <malloc.h>
 
-#include "host/cli/commands/program.h"
+#include "host/cli/program/program.h"
 
 int main(int argc, char** argv) {
 #ifdef M_MXFAST

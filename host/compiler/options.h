@@ -7,11 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "firmware/tensor.h"
+#include "host/graph/graph.h"
 
 namespace npusim {
 
-struct Graph;
 class CalibrationMemo;
 
 // The last two are int16 with weights of 8 and of 4 bits.
@@ -22,8 +21,6 @@ constexpr bool is_integer(Precision precision) {
   return precision != Precision::fp16 && precision != Precision::fp32;
 }
 constexpr bool has_narrow_weights(Precision precision) { return precision >= Precision::w8a16; }
-
-using Sample = std::vector<Tensor>;  // One tensor per input of the model.
 
 // Another precision for one layer, named as a node or by its output.
 struct LayerPrecision {

@@ -30,15 +30,6 @@ struct ToolSettings {
   std::optional<int64_t> max_subgraphs;
 };
 
-// An option that a study file may vary. A workload file takes those that affect compiling.
-struct FileOption {
-  enum class Takes : uint8_t { value, list, nothing };
-  enum class Affects : uint8_t { compiling, running, cores };
-  std::string name;
-  Takes takes = Takes::value;
-  Affects affects = Affects::compiling;
-};
-
 class Toolchain {
  public:
   virtual ~Toolchain() = default;
@@ -68,7 +59,6 @@ class Toolchain {
     return "";
   }
   virtual std::string options_for_cores(int64_t cores) const { return std::to_string(cores); }
-  virtual std::vector<FileOption> file_options() const { return {}; }
 };
 
 }  // namespace npusim

@@ -14,6 +14,8 @@ namespace npusim {
 using ValueId = int;
 constexpr ValueId kAbsent = -1;  // An optional input that is left out.
 
+using Sample = std::vector<Tensor>;  // One tensor per input of the model.
+
 // An axis of which only the first `count` places hold values. Its static extent is an upper bound.
 struct Extent {
   int64_t axis = 0;

@@ -66,23 +66,49 @@ void refuse_missing_values(const CLI::App& command, std::span<const std::string>
 
 void Options::let_last_win(const std::string& name) const { app_->get_option(name)->take_last(); }
 
+Options Options::group(std::string title) const {
+  Options grouped = *this;
+  grouped.group_ = std::move(title);
+  return grouped;
+}
+
+Options Options::holding(Places places) const {
+  Options placed = *this;
+  placed.places_ = places;
+  return placed;
+}
+
+void Options::enter(CLI::Option* option, const std::string& what) const {
+  using enum OptionEntry::Takes;
+  const bool is_flag = option->get_items_expected_max() == 0;
+  const bool repeats = option->get_trigger_on_parse();
+  option->group(group_);
+  if (!is_flag) option->type_name(what + (repeats ? "..." : ""));
+  if (option->get_positional()) return;
+  table_->push_back({option->get_name(),
+                     is_flag   ? nothing
+                     : repeats ? several
+                               : value,
+                     what, option->get_description(), places_});
+}
+
 void Options::flag(const std::string& names, bool& given, const std::string& help) const {
-  app_->add_flag(names, given, help)->group(group_);
+  enter(app_->add_flag(names, given, help), "");
 }
 
 void Options::text(const std::string& names, const std::string& what, std::string& value,
                    const std::string& help) const {
-  app_->add_option(names, value, help)->type_name(what)->group(group_);
+  enter(app_->add_option(names, value, help), what);
 }
 
 void Options::text(const std::string& names, const std::string& what, const Reader& read,
                    const std::string& help) const {
-  app_->add_option_function<std::string>(names, read, help)->type_name(what)->group(group_);
+  enter(app_->add_option_function<std::string>(names, read, help), what);
 }
 
 void Options::required(const std::string& names, const std::string& what, std::string& value,
                        const std::string& help) const {
-  app_->add_option(names, value, help)->type_name(what)->group(group_)->required();
+  enter(app_->add_option(names, value, help)->required(), what);
 }
 
 void Options::repeated(const std::string& names, const std::string& what,
@@ -94,10 +120,7 @@ void Options::repeated(const std::string& names, const std::string& what,
 void Options::repeated(const std::string& names, const std::string& what, const Reader& read,
                        const std::string& help) const {
   // Taking each word as it comes keeps CLI11 from reading "[a,b]" as a list.
-  app_->add_option_function<std::string>(names, read, help)
-      ->type_name(what + "...")
-      ->trigger_on_parse()
-      ->group(group_);
+  enter(app_->add_option_function<std::string>(names, read, help)->trigger_on_parse(), what);
 }
 
 void Options::flag_or_list(const std::string& names, std::optional<std::vector<std::string>>& list,
@@ -107,12 +130,12 @@ void Options::flag_or_list(const std::string& names, std::optional<std::vector<s
     if (value != "true")
       std::ranges::move(split(lower_case(value), ", "), std::back_inserter(*list));
   };
-  app_->add_flag(names)->description(help)->each(read)->group(group_);
+  enter(app_->add_flag(names)->description(help)->each(read), "");
 }
 
 void Options::trailing(const std::string& what, std::vector<std::string>& values,
                        const std::string& help) const {
-  app_->add_option(what, values, help)->type_name("")->group(group_);
+  enter(app_->add_option(what, values, help), "");
 }
 
 void Options::choice(const std::string& names, const std::vector<std::string>& choices,
@@ -123,41 +146,43 @@ void Options::choice(const std::string& names, const std::vector<std::string>& c
 
 void Options::choice(const std::string& names, const std::vector<std::string>& choices,
                      const Reader& read, const std::string& help) const {
-  app_->add_option_function<std::string>(names, read, help)
-      ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""))
-      ->type_name(join(choices, "|"))
-      ->group(group_);
+  enter(app_->add_option_function<std::string>(names, read, help)
+            ->transform(CLI::IsMember(choices, CLI::ignore_case).description("")),
+        join(choices, "|"));
 }
 
 void Options::integer(const std::string& names, int64_t lowest, int64_t highest,
                       std::optional<int64_t>& value, const std::string& help) const {
-  app_->add_option(names, value, help)
-      ->check(CLI::Range(lowest, highest).description(""))
-      ->type_name("N")
-      ->group(group_);
+  enter(app_->add_option(names, value, help)->check(CLI::Range(lowest, highest).description("")),
+        "N");
 }
 
 void Options::real(const std::string& names, const std::string& what, std::optional<double>& value,
                    const std::string& help) const {
-  app_->add_option(names, value, help)
-      ->check(CLI::Range(0.0, 1e12).description(""))
-      ->type_name(what)
-      ->group(group_);
+  enter(app_->add_option(names, value, help)->check(CLI::Range(0.0, 1e12).description("")), what);
 }
 
 void Options::reals(const std::string& names, std::vector<double>& values,
                     const std::string& help) const {
-  app_->add_option(names, values, help)
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("X[,Y,Z]")
-      ->group(group_);
+  enter(app_->add_option(names, values, help)->delimiter(',')->allow_extra_args(false), "X[,Y,Z]");
+}
+
+OptionTable table_of(const std::function<void(const Options&)>& declare) {
+  CLI::App app;
+  OptionTable table;
+  declare(Options(app, table));
+  return table;
+}
+
+std::string option_named(const std::string& key) {
+  return "--" + join(split(lower_case(key), "-_"), "-");
 }
 
 void apply_settings(const std::vector<Setting>& settings,
                     const std::function<void(const Options&)>& declare) {
   CLI::App app;
-  declare(Options(app));
+  OptionTable table;
+  declare(Options(app, table));
   try {
     for (const Setting& setting : settings) {
       CLI::Option* option = app.get_option("--" + setting.name);
@@ -169,10 +194,20 @@ void apply_settings(const std::vector<Setting>& settings,
   }
 }
 
-void apply_words(const std::string& words, const std::function<void(const Options&)>& declare) {
+std::vector<std::string> shell_words(const std::string& line) {
+  std::string text = line;  // As CLI11 reads a whole line, so that --name="a b" is one word.
+  for (const char* quoted : {"=\"", "='"})
+    text = CLI::detail::find_and_modify(text, quoted, CLI::detail::escape_detect);
+  return CLI::detail::split_up(text);
+}
+
+void apply_words(std::vector<std::string> words,
+                 const std::function<void(const Options&)>& declare) {
   CLI::App app;
-  declare(Options(app));
-  refuse_missing_values(app, CLI::detail::split_up(words));
+  OptionTable table;
+  declare(Options(app, table));
+  refuse_missing_values(app, words);
+  std::ranges::reverse(words);
   try {
     app.parse(words);
   } catch (const CLI::Error& error) {
@@ -192,7 +227,15 @@ CommandLine::~CommandLine() = default;
 
 Options CommandLine::add_command(const std::string& name, const std::string& summary,
                                  const std::string& examples) {
-  return Options(*app_->add_subcommand(name, summary)->footer("Examples:\n" + examples));
+  return Options(*app_->add_subcommand(name, summary)->footer("Examples:\n" + examples),
+                 tables_[name]);
+}
+
+OptionTable CommandLine::given(const std::string& command) const {
+  OptionTable table = tables_.at(command);
+  const CLI::App* app = app_->get_subcommand(command);
+  std::erase_if(table, [&](const OptionEntry& entry) { return app->count(entry.name) == 0; });
+  return table;
 }
 
 std::optional<std::string> CommandLine::parse(std::vector<std::string> words) {

@@ -4,28 +4,33 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "host/options/option_entry.h"
 #include "support/setting.h"
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace npusim {
+
+using OptionTable = std::vector<OptionEntry>;
 
 // The options of one command. `names` is as in "-o,--output"; with no dash it is positional.
 class Options {
  public:
   using Reader = std::function<void(const std::string&)>;  // May throw InputError.
 
-  explicit Options(CLI::App& app, std::string group = "Options")
-      : app_(&app), group_(std::move(group)) {}
-
-  Options group(const std::string& title) const { return Options(*app_, title); }
+  Options(CLI::App& app, OptionTable& table) : app_(&app), table_(&table) {}
+  // For the options that are declared through the result: their heading, and where they hold.
+  Options group(std::string title) const;
+  Options holding(Places places) const;
   // Lets a later value of one option replace an earlier one, as the vendors' tools do.
   void let_last_win(const std::string& name) const;
   void flag(const std::string& names, bool& given, const std::string& help) const;
@@ -56,16 +61,27 @@ class Options {
   void reals(const std::string& names, std::vector<double>& values, const std::string& help) const;
 
  private:
+  void enter(CLI::Option* option, const std::string& what) const;
+
   CLI::App* app_;
-  std::string group_;
+  OptionTable* table_;
+  std::string group_ = "Options";
+  Places places_ = kNowhereElse;
 };
+
+OptionTable table_of(const std::function<void(const Options&)>& declare);
+// A file spells a name without its dashes, in any letter case, and may use underscores. This gives
+// it with its dashes.
+std::string option_named(const std::string& key);
 
 // Gives values to the options that `declare` adds, as a command line would. Throws InputError.
 void apply_settings(const std::vector<Setting>& settings,
                     const std::function<void(const Options&)>& declare);
 
-// The same for options as a shell would be given them.
-void apply_words(const std::string& words, const std::function<void(const Options&)>& declare);
+// The same for options as a program is given them.
+void apply_words(std::vector<std::string> words,
+                 const std::function<void(const Options&)>& declare);
+std::vector<std::string> shell_words(const std::string& line);
 
 class CommandLine {
  public:
@@ -76,9 +92,12 @@ class CommandLine {
                       const std::string& examples);
   // The command chosen, or none if help or the version was printed. Throws InputError.
   std::optional<std::string> parse(std::vector<std::string> words);
+  const std::map<std::string, OptionTable>& tables() const { return tables_; }  // By command.
+  OptionTable given(const std::string& command) const;  // Those of its options that were parsed.
 
  private:
   std::unique_ptr<CLI::App> app_;
+  std::map<std::string, OptionTable> tables_;
 };
 
 }  // namespace npusim

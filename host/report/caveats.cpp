@@ -125,7 +125,9 @@ class Doubts {
   std::vector<Doubt> found_;
 };
 
-Diagnostics notes_on(const SocConfig& soc, const std::vector<Doubt>& doubts) {
+}  // namespace
+
+Diagnostics caveats(const SocConfig& soc, const std::vector<Doubt>& doubts) {
   Diagnostics notes;
   std::vector<std::string> headlines = soc.hardware()->key_groups().headlines;
   headlines.insert(headlines.end(), {"ddr.channels", "ddr.data_rate"});
@@ -155,10 +157,8 @@ Diagnostics notes_on(const SocConfig& soc, const std::vector<Doubt>& doubts) {
   return notes;
 }
 
-}  // namespace
-
-Diagnostics caveats(const Stream& stream, const SocConfig& soc) {
-  return notes_on(soc, Doubts(stream, soc, nullptr).find());
+std::vector<Doubt> doubts_about(const Stream& stream, const SocConfig& soc) {
+  return Doubts(stream, soc, nullptr).find();
 }
 
 Diagnostics sparsity_notes(const SocConfig& soc, const Statistics& statistics) {
@@ -176,18 +176,23 @@ Diagnostics sparsity_notes(const SocConfig& soc, const Statistics& statistics) {
            "it is for timing-only runs with weights.compression or weights.zero_skipping"}};
 }
 
-Diagnostics weigh_evidence(const Stream& stream, const SocConfig& soc, Timing& timing) {
-  timing.expected_error = soc.validation.mean_error;
-  timing.doubts = Doubts(stream, soc, &timing).find();
-  const double fitted = timing.expected_error > 0
-                            ? std::log1p(kMeansPerSpread * timing.expected_error / 100)
+std::array<double, 2> likely_range(double latency_ms, const SocConfig& soc,
+                                   const std::vector<Doubt>& doubts) {
+  const double fitted = soc.validation.mean_error > 0
+                            ? std::log1p(kMeansPerSpread * soc.validation.mean_error / 100)
                             : kUnfittedSpread;
   // The doubts may all err one way, but have nothing to do with the fit's own error.
   double unmeasured = 0;
-  for (const Doubt& doubt : timing.doubts) unmeasured += doubt.share * doubt.spread;
+  for (const Doubt& doubt : doubts) unmeasured += doubt.share * doubt.spread;
   const double factor = std::exp(std::hypot(fitted, unmeasured));
-  timing.range_ms = {timing.latency_ms / factor, timing.latency_ms * factor};
-  Diagnostics notes = notes_on(soc, timing.doubts);
+  return {latency_ms / factor, latency_ms * factor};
+}
+
+Diagnostics weigh_evidence(const Stream& stream, const SocConfig& soc, Timing& timing) {
+  timing.expected_error = soc.validation.mean_error;
+  timing.doubts = Doubts(stream, soc, &timing).find();
+  timing.range_ms = likely_range(timing.latency_ms, soc, timing.doubts);
+  Diagnostics notes = caveats(soc, timing.doubts);
   std::ranges::move(sparsity_notes(soc, timing.statistics), std::back_inserter(notes));
   return notes;
 }

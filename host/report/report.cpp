@@ -142,10 +142,6 @@ std::vector<size_t> assign_layers(const Stream& stream, std::vector<Layer>& laye
   return assigned;
 }
 
-Report make_report(const Stream& stream, const std::string& soc, const Trace* trace) {
-  return make_report(stream, soc, trace, {});
-}
-
 Report make_report(const Stream& stream, const std::string& soc, const Trace* trace,
                    const std::vector<LayerShapes>& shapes) {
   Report report{stream.name,

@@ -72,9 +72,8 @@ struct Report {
 std::string main_precision(const Report& report);
 
 // `trace` may be null. `shapes` are the compiler's, if the stream has just been compiled.
-Report make_report(const Stream& stream, const std::string& soc, const Trace* trace);
 Report make_report(const Stream& stream, const std::string& soc, const Trace* trace,
-                   const std::vector<LayerShapes>& shapes);
+                   const std::vector<LayerShapes>& shapes = {});
 
 // The layers that have this name, of which a conversion at a subgraph's edge is only the last
 // resort.
@@ -85,10 +84,13 @@ std::vector<size_t> assign_layers(const Stream& stream, std::vector<Layer>& laye
 
 struct SocConfig;
 // What a prediction for this stream rests on that no board or data sheet confirms.
-Diagnostics caveats(const Stream& stream, const SocConfig& soc);
+std::vector<Doubt> doubts_about(const Stream& stream, const SocConfig& soc);
+Diagnostics caveats(const SocConfig& soc, const std::vector<Doubt>& doubts);
+std::array<double, 2> likely_range(double latency_ms, const SocConfig& soc,
+                                   const std::vector<Doubt>& doubts);
 // What a run's counters show that it assumed about zero weights.
 Diagnostics sparsity_notes(const SocConfig& soc, const Statistics& statistics);
-// The same as caveats() for a timed run, whose range it also fills in.
+// All of those for a timed run, whose range it fills in.
 Diagnostics weigh_evidence(const Stream& stream, const SocConfig& soc, Timing& timing);
 
 }  // namespace npusim

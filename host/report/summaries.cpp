@@ -7,6 +7,7 @@
 #include "firmware/encoding.h"
 #include "host/report/terminal.h"
 #include "support/table.h"
+#include "support/text.h"
 
 namespace npusim {
 

@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
-#include <set>
 
 #include "host/report/fallbacks.h"
-#include "models/datapath/datapath.h"
+#include "support/ranking.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -17,20 +15,6 @@ namespace npusim {
 namespace {
 
 constexpr size_t kSlowestLayers = 5;
-constexpr size_t kTopClasses = 3;
-constexpr size_t kNameWidth = 40;
-constexpr size_t kNamesListed = 3;
-
-// The indices of the `count` largest values, largest first.
-std::vector<size_t> largest(const std::vector<double>& values, size_t count) {
-  std::vector<size_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
-    return std::isnan(values[index]) ? -HUGE_VAL : values[index];
-  });
-  order.resize(std::min(count, order.size()));
-  return order;
-}
 
 std::string share(double microseconds, const Timing& timing) {
   return fmt::format("{:.0f}%", microseconds / 10 / std::max(timing.latency_ms, 1e-9));
@@ -40,10 +24,7 @@ std::string headline(const Timing& timing, int64_t frames) {
   return fmt::format(
       "  Latency    {:.3f} ms{}, {:.1f} frames/s{}\n"
       "  DDR        {} read, {} written; {:.2f} GB/s on average, {:.2f} at the peak\n",
-      timing.latency_ms,
-      timing.range_ms[1] > 0
-          ? " (likely " + range_text(timing.range_ms[0], timing.range_ms[1]) + ")"
-          : "",
+      timing.latency_ms, timing.range_ms[1] > 0 ? " (likely " + range_text(timing) + ")" : "",
       timing.fps, frames > 1 ? fmt::format(" with {} in each call", frames) : "",
       megabytes(timing.ddr_read_bytes), megabytes(timing.ddr_write_bytes), timing.average_gbps,
       timing.peak_gbps);
@@ -138,24 +119,16 @@ std::string range_text(double low_ms, double high_ms) {
   return fmt::format("{:.{}f} to {:.{}f}", low_ms, decimals, high_ms, decimals);
 }
 
+std::string range_text(const Timing& timing) {
+  return range_text(timing.range_ms[0], timing.range_ms[1]);
+}
+
+std::string millijoules(const Timing& timing) {
+  return fmt::format("{:.3f} mJ", timing.energy.value().total_mj);
+}
+
 std::string megabytes(int64_t bytes) {
   return fmt::format("{:.2f} MB", static_cast<double>(bytes) / 1e6);
-}
-
-std::string short_name(const std::string& name) {
-  if (name.size() <= kNameWidth) return name;
-  size_t start = name.size() - kNameWidth + 3;
-  while (start < name.size() && (name[start] & 0xC0) == 0x80) ++start;  // Within a character.
-  return "..." + name.substr(start);
-}
-
-std::string few_names(const std::vector<std::string>& names) {
-  std::vector<std::string> shown;
-  for (size_t index = 0; index < std::min(names.size(), kNamesListed); ++index)
-    shown.push_back(short_name(names[index]));
-  if (names.size() > shown.size())
-    shown.push_back(fmt::format("{} more", names.size() - shown.size()));
-  return printable(join(shown));
 }
 
 std::string terminal_text(const Report& report) {
@@ -203,49 +176,6 @@ std::string terminal_text(const Diagnostics& diagnostics) {
     text += fmt::format("{} [{}]: {}\n", name_of(diagnostic.severity), diagnostic.code,
                         printable(diagnostic.message));
     if (!diagnostic.fix.empty()) text += fmt::format("  fix: {}\n", printable(diagnostic.fix));
-  }
-  return text;
-}
-
-int64_t class_count(const TensorType& scores) {
-  const int64_t count = scores.elements();
-  return count >= 2 && std::ranges::max(scores.shape) == count ? count : 0;
-}
-
-// Label files for TensorFlow's classifiers start with "background", which other models lack.
-bool labels_suit(const std::vector<std::string>& labels, const TensorType& scores) {
-  const std::set<std::string> no_class = {
-      "background", "bg",   "dummy", "???",   "none",   "n/a",   "unlabeled", "unlabelled",
-      "unknown",    "void", "other", "label", "labels", "class", "classes",   "name"};
-  const auto count = static_cast<size_t>(class_count(scores));
-  if (count == 0 || labels.size() != count + 1) return count > 0 && labels.size() == count;
-  return std::ranges::any_of(split(lower_case(labels[0]), " \t_,:;'\""),
-                             [&](const std::string& word) { return no_class.contains(word); });
-}
-
-void refuse_surplus_label(const std::vector<std::string>& labels, const std::string& file,
-                          const TensorType& scores) {
-  const int64_t count = class_count(scores);
-  if (count == 0 || std::ssize(labels) != count + 1 || labels_suit(labels, scores)) return;
-  throw InputError(
-      "bad-input",
-      fmt::format("{} has {} labels for {} classes, so either '{}' or '{}' is one too many", file,
-                  labels.size(), count, short_name(labels.front()), short_name(labels.back())),
-      "remove the surplus line, or name the first 'background' if that is what it is");
-}
-
-std::string top_classes(const Tensor& scores, const std::vector<std::string>& labels) {
-  const auto count = static_cast<size_t>(scores.elements());
-  if (class_count(scores.type()) == 0) return "";
-  const Tensor reals = converted(scores, DataType::fp64);
-  const std::vector<double> values(reals.as<double>(), reals.as<double>() + count);
-  const bool named = labels_suit(labels, scores.type());
-  std::string text;
-  for (const size_t index : largest(values, kTopClasses)) {
-    const std::string label = named ? labels[index + labels.size() - count] : "";
-    text += fmt::format("    {:>5}  {:<9.4g} {}", index, values[index], printable(label));
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
   }
   return text;
 }

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "host/report/json_null.h"
 #include "host/report/workload_report.h"
 
 namespace npusim {
@@ -18,6 +17,7 @@ Json model_json(const ModelOutcome& model) {
           {"median_ms", latency ? Json(latency->median_ms) : Json()},
           {"p99_ms", latency ? Json(latency->p99_ms) : Json()},
           {"worst_ms", latency ? Json(latency->worst_ms) : Json()},
+          {"worst_range_ms", latency ? Json(latency->worst_range_ms) : Json()},
           {"deadline_ms", to_milliseconds(model.deadline)},
           {"missed_deadlines", model.missed_deadlines()},
           {"dropped_frames", model.dropped},
@@ -36,12 +36,14 @@ void add_to_json(Json& json, const WorkloadReport& report) {
   json["duration_ms"] = to_milliseconds(report.duration);
   json["simulated_ms"] = to_milliseconds(report.trace.whole.latency);
 
-  std::optional<double> worst_ms;
+  std::optional<LatencyFigures> worst;
   for (const ModelOutcome& model : report.models) {
     json["models"].push_back(model_json(model));
-    if (model.latency) worst_ms = std::max(worst_ms.value_or(0), model.latency->worst_ms);
+    if (model.latency && (!worst || model.latency->worst_ms > worst->worst_ms))
+      worst = model.latency;
   }
-  json["latency_ms"] = or_null(worst_ms);
+  json["latency_ms"] = worst ? Json(worst->worst_ms) : Json();
+  json["latency_range_ms"] = worst ? Json(worst->worst_range_ms) : Json();
   for (const EngineUse& engine : report.trace.engines) {
     json["engines"].push_back({{"name", engine.name}, {"load", report.load(engine)}});
   }

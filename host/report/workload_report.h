@@ -23,6 +23,7 @@ struct TrafficDemand {
 // From a frame's release to the return of its call.
 struct LatencyFigures {
   double median_ms = 0, p99_ms = 0, worst_ms = 0;
+  std::array<double, 2> worst_range_ms{};  // Where four boards in five fall.
 };
 
 struct ModelOutcome : ModelDemand {

@@ -9,8 +9,8 @@ namespace npusim {
 namespace {
 
 std::string model_table(const WorkloadReport& report) {
-  Table table{{"Model", "Cores", "Priority", "Frames", "Median", "99%", "Worst", "Deadline",
-               "Missed", "On Arm"}};
+  Table table{{"Model", "Cores", "Priority", "Frames", "Median", "99%", "Worst", "Likely",
+               "Deadline", "Missed", "On Arm"}};
   for (const ModelOutcome& model : report.models) {
     const auto time = [&](double LatencyFigures::*figure) {
       return model.latency ? fmt::format("{:.3f} ms", (*model.latency).*figure) : "-";
@@ -20,7 +20,11 @@ std::string model_table(const WorkloadReport& report) {
          model.cores.empty() ? "-" : fmt::format("{}", fmt::join(model.cores, " ")),
          std::to_string(model.priority), std::to_string(model.frames),
          time(&LatencyFigures::median_ms), time(&LatencyFigures::p99_ms),
-         time(&LatencyFigures::worst_ms), fmt::format("{:.3f} ms", to_milliseconds(model.deadline)),
+         time(&LatencyFigures::worst_ms),
+         model.latency
+             ? range_text(model.latency->worst_range_ms[0], model.latency->worst_range_ms[1])
+             : "-",
+         fmt::format("{:.3f} ms", to_milliseconds(model.deadline)),
          std::to_string(model.missed_deadlines()),
          fmt::format("{} of {}", model.compiled.total_nodes - model.compiled.offloaded_nodes,
                      model.compiled.total_nodes)});

@@ -2,4 +2,4 @@
 
 // npusim's whole command line, for a program that has registered a family.
 
-#include "host/cli/commands/program.h"
+#include "host/cli/program/program.h"

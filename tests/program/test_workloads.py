@@ -275,7 +275,7 @@ def test_a_file_from_windows_gives_the_same_result(run_text):
         ("priority: 3", "priorty: 3", 2, "did you mean 'priority'"),
         ("priority: 3", "offset: 10 ms", 2, "shorter than the duration"),
         ("priority: 3", "options: {precision: int3}", 2, "load.yaml:5: shapes: --precision"),
-        ("priority: 3", "options: {num-mdla: 2}", 2, "'cores' instead"),
+        ("priority: 3", "options: {num-mdla: 2}", 2, "a model's 'cores'"),
         ("priority: 3", "tidl: {tensor_bit: 8}", 2, "did you mean 'tensor_bits'"),
         ("4 ms", "-4 ms", 2, "positive time"),
         ("[0]", "0", 2, "write [0] for core 0"),

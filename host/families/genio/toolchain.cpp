@@ -42,21 +42,6 @@ class Ncc : public Toolchain {
   std::string options_for_cores(int64_t cores) const override {
     return fmt::format("--num-mdla {}", cores);
   }
-
-  std::vector<FileOption> file_options() const override {
-    using enum FileOption::Takes;
-    using enum FileOption::Affects;
-    return {{"arch", list},
-            {"edma"},
-            {"opt"},
-            {"l1-size-kb"},
-            {"num-mdla", value, cores},
-            {"boost", value, running},
-            {"relax-fp32", nothing},
-            {"suppress-input", nothing},
-            {"suppress-output", nothing},
-            {"disallow-bridge", nothing}};
-  }
 };
 
 }  // namespace

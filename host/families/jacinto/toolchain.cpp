@@ -68,7 +68,6 @@ class Tidl : public Toolchain {
   std::string options_for_cores(int64_t cores) const override {
     return fmt::format("advanced_options:num_cores={}", cores);
   }
-  std::vector<FileOption> file_options() const override { return {{"tools-version"}}; }
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""A child process that keeps a model loaded. host/cli/commands/messages.h has the protocol."""
+"""A child process that keeps a model loaded. host/tools/serve/messages.h has the protocol."""
 
 import fcntl
 import json

@@ -1,1 +1,1 @@
-npusim_tests(session npusim_session)
+npusim_tests(session npusim_tools)

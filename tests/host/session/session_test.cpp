@@ -1,9 +1,9 @@
-#include "host/session/session.h"
+#include "host/runtime/session.h"
 
 #include <boost/test/unit_test.hpp>
 
-#include "host/session/compile.h"
-#include "host/session/run.h"
+#include "host/tools/compile/compile.h"
+#include "host/tools/run/run.h"
 #include "models/datapath/numbers.h"
 
 namespace npusim {

@@ -66,7 +66,8 @@ void NccOptions::declare(const Options& options) {
   options.flag("--relax-fp32", relax_fp32, "Computes fp32 in fp16; implied without --arch");
   options.integer("-O,--opt", 0, 3, level,
                   "1 fuses chains; 2, the default, and 3 also tile across layers");
-  options.integer("--num-mdla", 1, 16, cores, "Cores that share each layer; 1 by default");
+  options.holding(kInStudy | kWithFolder | kInSession)
+      .integer("--num-mdla", 1, 16, cores, "Cores that share each layer; 1 by default");
   options.integer("--l1-size-kb", 0, 1 << 18, l1_kibibytes,
                   "L1 to use; by default the SoC's, or none");
   options.flag("--suppress-input", suppress_input, "Takes inputs in the MDLA's own layout");

@@ -24,6 +24,8 @@ struct NccOptions {
 // Those that only `compile` has.
 struct NccCompileOptions {
   bool arch_only = false, shows_extensions = false;
+
+  bool operator==(const NccCompileOptions&) const = default;
 };
 
 std::vector<std::string> arch_names();

@@ -9,6 +9,7 @@ namespace npusim {
 struct NeuronrtOptions {
   std::string device, stream;
 
+  bool operator==(const NeuronrtOptions&) const = default;
   std::string path_to_run(const std::string& model) const;  // Throws InputError.
 };
 
@@ -16,6 +17,7 @@ struct NeuronrtOptions {
 struct NeuronrtBoost {
   std::optional<int64_t> boost;
 
+  bool operator==(const NeuronrtBoost&) const = default;
   void set_clock(SocConfig& soc, Diagnostics& notes) const;
 };
 

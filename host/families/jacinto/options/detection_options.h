@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/session/dialect.h"
+#include "host/runtime/dialect.h"
 
 namespace npusim {
 

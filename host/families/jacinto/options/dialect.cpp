@@ -4,9 +4,8 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
-#include "host/families/jacinto/artifacts/layer_graph.h"
 #include "host/families/jacinto/options/detection_options.h"
-#include "host/session/number_options.h"
+#include "host/runtime/number_options.h"
 #include "models/jacinto/hardware.h"
 #include "soc_configs/loader/toolchain.h"
 #include "support/text.h"
@@ -135,23 +134,6 @@ class TidlDialect : public Dialect {
                                            const ProviderOptions& given) const override {
     if (given.empty() && model.tools_version.empty()) return {};
     return {"TIDL"};
-  }
-
-  std::optional<Inspection> inspect(const std::string& path,
-                                    const SocConfig* board) const override {
-    const std::optional<TidlFolder> folder = read_tidl_folder(path);
-    return folder ? std::optional(inspect_tidl_folder(*folder, board)) : std::nullopt;
-  }
-
-  std::optional<Graph> import_compiled(const std::string& path) const override {
-    std::optional<TidlFolder> folder = read_tidl_folder(path);
-    return folder ? std::optional(graph_of_layers(std::move(*folder))) : std::nullopt;
-  }
-
-  std::vector<BoardMessage> board_messages() const override {
-    std::vector<BoardMessage> messages = read_board_messages(read_toolchain_file("tidl-messages"));
-    for (BoardMessage& message : messages) message.decode = decode_releases;
-    return messages;
   }
 
   // Only --sdk says which SDK the board has, so without it any tools will do.

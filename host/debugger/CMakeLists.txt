@@ -1,1 +1,0 @@
-npusim_library(debugger USES driver assembly_text)

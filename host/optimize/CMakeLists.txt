@@ -1,1 +1,0 @@
-npusim_library(optimize FOLDERS . rewrites USES study PRIVATE onnx_proto)

@@ -1,0 +1,62 @@
+#include "host/runtime/evaluator.h"
+
+#include <algorithm>
+
+#include "host/driver/traffic_run.h"
+
+namespace npusim {
+
+Report complete_report(const Stream& stream, const SocConfig& soc, const Trace* trace,
+                       const std::vector<LayerShapes>& shapes, Diagnostics& notes) {
+  Report report = make_report(stream, soc.name, trace, shapes);
+  if (!report.timing) return report;
+  report.timing->energy = estimate_energy(*trace, soc, stream, *report.timing);
+  std::ranges::move(weigh_evidence(stream, soc, *report.timing), std::back_inserter(notes));
+  return report;
+}
+
+Evaluator::Evaluator(SocConfig soc, BoardOptions options, std::optional<uint64_t> jitter_seed)
+    : soc_(std::move(soc)), options_(std::move(options)), jitter_seed_(jitter_seed) {}
+
+TimedModel Evaluator::time(Graph graph, CompileOptions options) {
+  options.with_values = false;
+  Compiled compiled = compile(std::move(graph), soc_, std::move(options));
+  load(compiled.stream);
+  const Trace trace = run({}).trace;
+  unload();
+  TimedModel timed{.compiling = std::move(compiled.diagnostics)};
+  timed.report =
+      complete_report(compiled.stream, soc_, &trace, compiled.layer_shapes, timed.caveats);
+  return timed;
+}
+
+void Evaluator::load(const Stream& stream, const LoadOptions& options) {
+  if (loaded_) unload();
+  board().set_jitter(jitter_seed_);
+  loaded_ = board().load(stream, options);
+}
+
+Inference Evaluator::run(const std::vector<Tensor>& inputs) {
+  return board().run(loaded_.value(), inputs);
+}
+
+void Evaluator::reset_state() {
+  if (loaded_) board().reset_state(*loaded_);
+}
+
+void Evaluator::unload(bool keeps_bytes) {
+  if (board_) keeps_bytes ? board_->release_all() : board_->unload_all();
+  loaded_.reset();
+}
+
+Board& Evaluator::board() { return board_ ? *board_ : board_.emplace(soc_, options_); }
+
+Report evaluate_traffic(const SocConfig& soc, const std::string& pattern, int64_t accesses,
+                        double rate) {
+  const Trace trace = run_traffic(soc, pattern, accesses, rate);
+  Report report = make_report({}, soc.name, &trace);
+  report.timing.value().energy = estimate_energy(trace, soc);
+  return report;
+}
+
+}  // namespace npusim

@@ -1,1 +1,0 @@
-npusim_library(study USES compiler driver import report PRIVATE csv)

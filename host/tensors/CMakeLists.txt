@@ -1,4 +1,0 @@
-npusim_library(tensors USES import PRIVATE PkgConfig::STB PkgConfig::ZIP ${CMAKE_DL_LIBS})
-# Only its headers are needed here: the program loads libvips when it meets a picture.
-pkg_check_modules(VIPS REQUIRED vips)
-target_include_directories(npusim_tensors SYSTEM PRIVATE ${VIPS_INCLUDE_DIRS})

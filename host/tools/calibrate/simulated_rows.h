@@ -1,0 +1,57 @@
+#pragma once
+
+// Simulates the rows of a board's measurements, for any values of an SoC file's figures.
+
+#include <map>
+
+#include "host/graph/graph.h"
+#include "host/report/json.h"
+#include "host/runtime/requests.h"
+#include "host/tools/calibrate/measurements.h"
+#include "soc_configs/loader/soc_config.h"
+
+namespace npusim {
+
+// A value for each parameter: 0 and 1 are the ends of its range, on a logarithmic scale.
+using Point = std::vector<double>;
+
+// Each figure that has a range is a parameter. SoCs that inherit a figure share the parameter.
+class SimulatedRows {
+ public:
+  using Progress = std::function<void(size_t done, size_t total)>;  // Of one batch of simulations.
+
+  // Every measurement names its SoC. Throws InputError.
+  explicit SimulatedRows(std::vector<Measurement> measurements, Progress progress = {});
+
+  const std::vector<Measurement>& measurements() const { return measurements_; }
+  const std::vector<Figure>& parameters() const { return parameters_; }
+  Point as_given() const;
+  std::string value_at(const Point& point, size_t parameter) const;
+  std::vector<std::string> overrides_for(size_t row, const Point& point) const;  // As for --set.
+
+  // Each measurement's simulated latency, in ms. Throws Error if one cannot be simulated.
+  std::vector<double> predict(const Point& point);
+
+  void simulate(const std::vector<Point>& points);  // All at once, which keeps the cores busy.
+
+ private:
+  using Job = std::pair<size_t, std::vector<std::string>>;  // A measurement and its overrides.
+
+  void add_parameters(const SocConfig& soc);
+  Job job_for(size_t row, const Point& point) const {
+    return {first_alike_[row], overrides_for(first_alike_[row], point)};
+  }
+  void simulate_here(const Job& job, Json& json) const;
+  void forget_arm(size_t row, const Point& point);
+
+  std::vector<Measurement> measurements_;
+  Progress progress_;
+  std::vector<RunRequest> requests_;        // By measurement,
+  std::vector<std::vector<size_t>> feels_;  // and the parameters that its time may depend on.
+  std::vector<size_t> first_alike_;         // Neighbouring rows for layers share one simulation.
+  std::map<std::filesystem::path, Graph> graphs_;
+  std::vector<Figure> parameters_;
+  std::map<Job, std::vector<double>> simulated_;  // For its row, and those that share it.
+};
+
+}  // namespace npusim

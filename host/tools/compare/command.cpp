@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+#include "host/report/terminal.h"
+#include "host/runtime/request_options.h"
+#include "host/tools/compare/compare.h"
+#include "host/tools/tool/decibels.h"
+#include "host/tools/tool/subcommand.h"
+#include "support/table.h"
+#include "support/text.h"
+
+namespace npusim {
+namespace {
+
+std::string results_text(const std::vector<PrecisionResult>& results) {
+  Table summary{{"Precision", "Offloaded", "Latency", "Likely", "Est. energy", "DDR", "SQNR",
+                 "Largest error", "Same top-1"}};
+  if (results[0].top1) summary.headings.emplace_back("Top-1");
+  std::string details;
+  for (const PrecisionResult& result : results) {
+    const Timing& timing = result.report.timing.value();
+    summary.rows.push_back(
+        {result.name,
+         fmt::format("{}/{}", result.report.offloaded_nodes, result.report.total_nodes),
+         fmt::format("{:.3f} ms", timing.latency_ms), range_text(timing), millijoules(timing),
+         megabytes(timing.ddr_bytes()), decibels(result.outputs.sqnr_db()),
+         fmt::format("{:.3g}", result.outputs.largest),
+         fmt::format("{:.0f}%", 100 * result.top1_agreement)});
+    if (result.top1) summary.rows.back().push_back(fmt::format("{:.1f}%", 100 * *result.top1));
+    Table layers{{"Losing most in " + result.name, "Operator", "SQNR before", "SQNR after",
+                  "Outputs, if alone"}};
+    for (const LayerLoss& layer : result.worst_layers) {
+      layers.rows.push_back({short_name(layer.name), layer.op, decibels(layer.input_sqnr_db),
+                             decibels(layer.sqnr_db), decibels(layer.alone_sqnr_db)});
+    }
+    if (!layers.rows.empty()) details += "\n" + layers.text();
+  }
+  return summary.text() + details;
+}
+
+class Compare : public Subcommand {
+ public:
+  explicit Compare(const Options& options) {
+    declare_options(options, request_);
+    options.trailing("FILE", more_inputs_, "Further inputs");
+  }
+
+  void run(Findings& findings) override {
+    std::ranges::copy(more_inputs_, std::back_inserter(request_.model.inputs.paths));
+    const CompareResult result = compare_model(request_);
+    findings.take(result);
+    if (result.precisions.empty()) return;
+    const Report& report = result.report.value();
+    fmt::print("{}\n\n{}",
+               printable(fmt::format("{} on {}, against float on the Arm cores", report.model,
+                                     report.soc)),
+               results_text(result.precisions));
+  }
+
+ private:
+  CompareRequest request_;
+  std::vector<std::string> more_inputs_;
+};
+
+}  // namespace
+
+void declare_options(const Options& options, CompareRequest& request) {
+  declare_options(options, request.soc);
+  declare_options(options, request.model, "A float .tflite or .onnx file");
+  options.group("Inputs").text("--labels", "FILE", request.labels_path,
+                               "The classes' names in order, or each file's name and its class");
+}
+
+std::unique_ptr<Subcommand> compare_command(const Options& options) {
+  return std::make_unique<Compare>(options);
+}
+
+}  // namespace npusim

@@ -1,0 +1,38 @@
+#pragma once
+
+// What each precision costs in accuracy, and gains in time.
+
+#include "host/compiler/compiler.h"
+#include "host/report/report.h"
+#include "host/runtime/accuracy.h"
+
+namespace npusim {
+
+struct LayerLoss {
+  std::string name, op;
+  double sqnr_db = 0;
+  double input_sqnr_db = 0;  // Of its noisiest input; infinite for the model's own.
+  double added_noise = 0;    // The rise in relative noise power from that input to its result.
+  double alone_sqnr_db = 0;  // Of the model's outputs, if only this layer were rounded.
+};
+
+struct PrecisionResult {
+  std::string name;  // "float", a precision, or "mixed".
+  Report report;
+  Deviation outputs;
+  // The share of samples whose first output peaks where the reference's does.
+  double top1_agreement = 1;
+  std::vector<LayerLoss> worst_layers;
+  Diagnostics warnings;        // Of what overflows or is crushed in this precision.
+  std::optional<double> top1;  // The share of samples that are given their own class.
+  Diagnostics caveats;         // Of its times.
+};
+
+// Float on the Arm cores, then each precision that the accelerator has. Makes the process's Board.
+// `classes` is empty, or has each sample's.
+std::vector<PrecisionResult> compare_precisions(const Graph& graph, const SocConfig& soc,
+                                                const CompileOptions& options,
+                                                const std::vector<Sample>& samples,
+                                                const Dims& classes = {});
+
+}  // namespace npusim

@@ -1,0 +1,33 @@
+#include "host/tools/diff/diff.h"
+
+#include <fmt/core.h>
+
+#include "host/tools/tool/subcommand.h"
+
+namespace npusim {
+namespace {
+
+class Diff : public Subcommand {
+ public:
+  explicit Diff(const Options& options) {
+    options.required("BEFORE", "", request_.before, "A model's report, from --json");
+    options.required("AFTER", "", request_.after, "Another one");
+  }
+
+  void run(Findings& findings) override {
+    const DiffResult result = diff_reports(request_);
+    findings.take(result);
+    if (result.difference) fmt::print("{}", terminal_text(*result.difference));
+  }
+
+ private:
+  DiffRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> diff_command(const Options& options) {
+  return std::make_unique<Diff>(options);
+}
+
+}  // namespace npusim

@@ -1,0 +1,141 @@
+#include "host/tools/diff/saved_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "host/report/json.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace npusim {
+namespace {
+
+// Not the ordered kind, which takes quadratic time over an object with very many keys.
+using SavedJson = nlohmann::json;
+
+constexpr int64_t kMaxReportBytes = int64_t{256} << 20;
+// Of lists, objects and their items. Each takes far more bytes in memory than in the file.
+constexpr int64_t kMaxReportValues = 10'000'000;
+constexpr double kLargestFigure = 1e18;
+
+class ReportReader {
+ public:
+  explicit ReportReader(std::string file) : file_(std::move(file)) {}
+
+  SavedReport read() const {
+    const SavedJson json = parse();
+    check_kind(json);
+    SavedReport report{file_, text(json, "model"), text(json, "soc")};
+    const auto latency = figure(json, "latency_ms");
+    const SavedJson &ddr = member(json, "ddr"), &placement = member(json, "placement");
+    report.timed = latency.has_value();
+    report.totals = {
+        {"latency_ms", "Latency", "ms", latency},
+        {"ddr_read_bytes", "DDR read", "bytes", figure(ddr, "read_bytes")},
+        {"ddr_write_bytes", "DDR written", "bytes", figure(ddr, "write_bytes")},
+        {"energy_mj", "Energy", "mJ", figure(json, "energy_mj")},
+        {"total_nodes", "Nodes", "", figure(placement, "total_nodes")},
+        {"offloaded_nodes", "Nodes offloaded", "", figure(placement, "offloaded_nodes")},
+        {"subgraphs", "Subgraphs", "", figure(placement, "subgraphs")},
+        {"fallback_us", "Fallback", "us", figure(placement, "fallback_us")}};
+    for (const SavedJson& layer : list(json, "layers")) report.layers.push_back(read_layer(layer));
+    for (const SavedJson& found : list(json, "diagnostics"))
+      report.codes.push_back(text(found, "code"));
+    if (report.layers.empty()) {
+      throw InputError("bad-report", fmt::format("{} has no layers", file_),
+                       "give the report of a run that succeeded; its diagnostics say what failed");
+    }
+    return report;
+  }
+
+ private:
+  InputError bad(const std::string& what) const {
+    return {"bad-report", fmt::format("{} {}", file_, what),
+            "give a file that `npusim run MODEL --soc SOC --json FILE` wrote"};
+  }
+  InputError wrong(const char* key, const char* kind) const {
+    return bad(fmt::format("is damaged: '{}' is no {}", key, kind));
+  }
+
+  SavedJson parse() const {
+    const std::string bytes = read_file(file_, kMaxReportBytes);
+    if (std::ranges::count_if(bytes, [](char c) { return c == ',' || c == '[' || c == '{'; }) >
+        kMaxReportValues) {
+      throw InputError(
+          "limit-exceeded", fmt::format("{} has over {} values", file_, kMaxReportValues),
+          "compare the reports of parts of the model, cut with --inputs and --outputs");
+    }
+    try {
+      return SavedJson::parse(bytes);
+    } catch (const SavedJson::parse_error& error) {
+      throw bad(error.byte > bytes.size() ? "is empty or cut short"
+                                          : fmt::format("is no JSON, from byte {} on", error.byte));
+    } catch (const SavedJson::exception&) {
+      throw bad("is damaged: it has a number that is too large");
+    }
+  }
+
+  void check_kind(const SavedJson& json) const {
+    if (!json.is_object() || !member(json, "schema").is_number())
+      throw bad("is no report of npusim");
+    if (json["schema"] != kReportSchema) {
+      throw InputError("bad-report",
+                       fmt::format("{} has schema {}, and this release reads schema {}", file_,
+                                   json["schema"].dump(), kReportSchema),
+                       "use the release that wrote it");
+    }
+    if (json.contains("layers") && json.contains("placement") && !json.contains("models")) return;
+    throw bad("is no report of one model on one SoC");
+  }
+
+  // A key that is missing counts as null.
+  const SavedJson& member(const SavedJson& object, const char* key) const {
+    static const SavedJson kNull;
+    if (!object.is_object() && !object.is_null())
+      throw bad(fmt::format("is damaged: what should hold '{}' is no object", key));
+    return object.contains(key) ? object[key] : kNull;
+  }
+  const SavedJson& list(const SavedJson& object, const char* key) const {
+    const SavedJson& value = member(object, key);
+    if (!value.is_array() && !value.is_null()) throw wrong(key, "list");
+    return value;
+  }
+  std::string text(const SavedJson& object, const char* key) const {
+    const SavedJson& value = member(object, key);
+    if (value.is_null()) return "";
+    if (!value.is_string()) throw wrong(key, "text");
+    return value.get<std::string>();
+  }
+  std::optional<double> figure(const SavedJson& object, const char* key) const {
+    const SavedJson& value = member(object, key);
+    if (value.is_null()) return std::nullopt;
+    if (!value.is_number() || value.get<double>() < 0 || value.get<double>() > kLargestFigure)
+      throw wrong(key, "number from 0 to 1e18");
+    return value.get<double>();
+  }
+
+  SavedLayer read_layer(const SavedJson& layer) const {
+    for (const char* key : {"name", "op", "engine"}) {
+      if (member(layer, key).is_null())
+        throw bad(fmt::format("is damaged: a layer has no '{}'", key));
+    }
+    return {text(layer, "name"),
+            text(layer, "op"),
+            text(layer, "engine"),
+            text(layer, "precision"),
+            text(layer, "fallback_reason"),
+            figure(layer, "nodes").value_or(1) > 0,
+            figure(layer, "duration_us").value_or(0),
+            figure(layer, "ddr_bytes").value_or(0)};
+  }
+
+  std::string file_;
+};
+
+}  // namespace
+
+SavedReport read_saved_report(const std::string& file) { return ReportReader(file).read(); }
+
+}  // namespace npusim

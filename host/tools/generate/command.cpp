@@ -1,0 +1,93 @@
+#include "host/tools/generate/generate.h"
+
+#include <fmt/format.h>
+
+#include "host/report/terminal.h"
+#include "host/runtime/preparation.h"
+#include "host/runtime/request_options.h"
+#include "host/tools/tool/subcommand.h"
+#include "support/table.h"
+#include "support/text.h"
+
+namespace npusim {
+namespace {
+
+std::vector<std::string> step_row(const char* name, const GenerationStep& step) {
+  const Timing& timing = step.report.timing.value();
+  return {name,
+          fmt::format("{:.2f}", step.tokens_per_second()),
+          fmt::format("{:.1f} to {:.1f}", step.range()[0], step.range()[1]),
+          fmt::format("{:.1f} ms", step.call_ms()),
+          megabytes(timing.ddr_bytes()),
+          millijoules(timing),
+          fmt::format("{}/{}", step.report.offloaded_nodes, step.report.total_nodes),
+          fmt::format("{} ({:.0f}% of the time)", name_of(step.bound()),
+                      100 * std::ranges::max(step.shares()))};
+}
+
+class Generate : public Subcommand {
+ public:
+  explicit Generate(const Options& options) {
+    constexpr int64_t kMaxContext = 1 << 15, kMaxCores = 64;
+    declare_options(options, request_.soc);
+    options.text("MODEL", "", request_.path, "A Hugging Face config.json, or its folder");
+    declare_precision(
+        options, request_.precision,
+        "By default the narrowest weights that the SoC has, with 16-bit activations; "
+        "with --token-ids, 16 bits or more, so that the tokens are the float model's");
+    options.flag("--cpu-only", request_.cpu_only, "Everything on the Arm cores, in fp32");
+    options.integer("--cores", 1, kMaxCores, request_.cores,
+                    "Accelerator cores that share each layer; by default 1");
+    options.integer("--prompt-tokens", 1, kMaxContext, request_.prompt_tokens,
+                    "The prompt's length; by default 128");
+    options.integer("--context", 1, kMaxContext, request_.context,
+                    "Tokens that the cache holds; by default 1024");
+    options.integer("--chunk-tokens", 1, kMaxContext, request_.chunk_tokens,
+                    "Of the prompt, in one call; by default 128");
+    const Options values = options.group("Real tokens, from the folder's safetensors");
+    values.text(
+        "--token-ids", "1,2,...",
+        [&](const std::string& list) {
+          request_.token_ids = parse_extents(join(split(list, " \t\r\n"), ",")).value_or(Dims());
+          if (request_.token_ids.empty())
+            throw InputError("usage",
+                             fmt::format("--token-ids {} is no list of tokens", printable(list)),
+                             "write it as --token-ids 1,4093,198");
+        },
+        "The prompt, from the model's tokenizer");
+    values.integer("--new-tokens", 1, kMaxContext, request_.new_tokens,
+                   "The most to generate, greedily; by default 16");
+    values.text("--output-dir", "DIR", request_.output_folder,
+                "Writes the logits behind each as output_0.npy");
+  }
+
+  void run(Findings& findings) override {
+    const GenerateResult result = generate(request_);
+    findings.take(result);
+    if (!result.prefill || !result.decode || !result.memory) return;
+    fmt::print("{} on {}: {:.3g} billion parameters in {}, with a context of {}\n\n",
+               printable(result.model), printable(result.soc),
+               static_cast<double>(result.parameters) / 1e9, result.precision, result.context);
+    const Table steps{
+        {"Step", "Tokens/s", "Range", "One call", "DDR", "Est. energy", "Offloaded", "Bound by"},
+        {step_row("prefill", *result.prefill), step_row("decode", *result.decode)}};
+    fmt::print("{}\n  First token  {:.0f} ms, for a prompt of {} in chunks of {}\n", steps.text(),
+               result.prefill->milliseconds(), result.prompt_tokens, result.chunk_tokens);
+    const LanguageMemory& memory = *result.memory;
+    fmt::print("  Memory       {} of {}: weights {}, embeddings {}, cache {}, working {}\n",
+               megabytes(memory.total()), megabytes(result.ddr_size), megabytes(memory.weights),
+               megabytes(memory.embeddings), megabytes(memory.cache), megabytes(memory.working));
+    if (!result.tokens.empty()) fmt::print("  Tokens       {}\n", fmt::join(result.tokens, ","));
+  }
+
+ private:
+  GenerateRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> generate_command(const Options& options) {
+  return std::make_unique<Generate>(options);
+}
+
+}  // namespace npusim

@@ -1,0 +1,90 @@
+#include "host/tools/inspect/inspect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "host/artifacts/log_text.h"
+#include "host/import/import.h"
+#include "host/runtime/preparation.h"
+#include "host/runtime/vendor_files.h"
+#include "host/tools/inspect/inspection_report.h"
+
+namespace npusim {
+namespace {
+
+// One in ten of random bytes is a control that text never has. UTF-16 is half zeros.
+bool is_binary(std::string_view bytes) {
+  const int64_t controls = std::ranges::count_if(bytes, [](unsigned char byte) {
+    return (byte > 0 && byte < '\b') || (byte > '\r' && byte < ' ' && byte != '\x1b');
+  });
+  return controls * 25 > std::ssize(bytes) ||
+         std::ranges::count(bytes, '\0') * 3 > std::ssize(bytes) * 2;
+}
+
+Inspection inspect_log(const std::string& path, const SocConfig* board) {
+  const std::string name = path == "-" ? "the standard input" : path, bytes = read_log(path);
+  refuse_lfs_pointer(bytes, name);
+  std::vector<BoardMessage> messages;
+  for (const VendorFiles* vendor : vendor_files())
+    std::ranges::move(vendor->board_messages(), std::back_inserter(messages));
+  Inspection log{"log", "a board's log"};
+  log.diagnostics = explain_log(plain_log(bytes), name, messages);
+  if (log.diagnostics[0].code == "nothing-known" && is_binary(bytes)) {
+    throw InputError("bad-input",
+                     fmt::format("{} is neither a vendor's compiled network nor a log", name),
+                     "give a model to `npusim run`, and a stream to `npusim validate`");
+  }
+  if (board == nullptr) return log;
+  const auto target = std::ranges::find(log.diagnostics, "unsupported-target", &Diagnostic::code);
+  if (target != log.diagnostics.end()) {
+    target->fix = board->hardware()->recompile_advice(*board);
+  } else {
+    log.diagnostics.push_back({Severity::note, "option-ignored",
+                               "nothing in this log depends on the SoC that was given",
+                               "leave out --soc and --sdk"});
+  }
+  return log;
+}
+
+Inspection inspection_of(const std::string& path, const SocConfig* board) {
+  for (const VendorFiles* vendor : vendor_files()) {
+    if (auto found = path == "-" ? std::nullopt : vendor->inspect(path, board))
+      return std::move(*found);
+  }
+  if (!is_folder(path)) return inspect_log(path, board);
+  throw InputError("bad-input", fmt::format("{} has no vendor's artifacts in it", path),
+                   "give the folder that has the *_tidl_io_1.bin, or name one .dla or log");
+}
+
+}  // namespace
+
+bool is_vendors_work(const std::string& path) {
+  const auto reads_it = [&](const VendorFiles* vendor) {
+    return vendor->inspect(path, nullptr).has_value();
+  };
+  return is_folder(path) || (!is_compiled(path) && std::ranges::any_of(vendor_files(), reads_it));
+}
+
+InspectResult inspect_path(const InspectRequest& request) {
+  InspectResult result{.path = request.path};
+  result.attempt([&] {
+    std::optional<SocConfig> board;
+    const SocRequest& soc = request.soc;
+    if (request.assumes_newest_sdk || !soc.name.empty() || !soc.sdk.empty() ||
+        !soc.overrides.empty()) {
+      board = load_soc(soc, result.diagnostics);
+      board->sdk_chosen = board->sdk_chosen || request.assumes_newest_sdk;
+      result.soc = board->name;
+    }
+    result.add(result.inspection.emplace(inspection_of(request.path, board ? &*board : nullptr))
+                   .diagnostics);
+  });
+  return result;
+}
+
+void add_to_json(Json& json, const InspectResult& result) {
+  if (result.inspection) add_to_json(json, *result.inspection, result.soc);
+}
+
+}  // namespace npusim

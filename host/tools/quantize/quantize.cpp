@@ -1,0 +1,167 @@
+#include "host/tools/quantize/quantize.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "host/report/json_null.h"
+#include "host/runtime/dialect.h"
+#include "host/runtime/number_options.h"
+#include "host/runtime/preparation.h"
+#include "host/samples/input_files.h"
+#include "host/tools/compare/test_set.h"
+#include "support/file_set.h"
+
+namespace npusim {
+namespace {
+
+constexpr size_t kEnoughToHoldOut = 8, kHeldOutOneIn = 4;
+// Every candidate runs on all the judged samples, so a large model gets only as many as this pays
+// for.
+constexpr double kJudgingBudget = 1e11;
+constexpr size_t kFewestJudged = 4;
+
+// Takes samples from all over the folder, and so from every class.
+SearchTask hold_out(const TestSet& set, size_t most, std::vector<Sample>& calibration) {
+  const size_t count = set.samples.size();
+  const bool enough = count >= kEnoughToHoldOut;
+  const size_t judged = std::min(enough ? count / kHeldOutOneIn : count, most);
+  SearchTask task;
+  if (enough) calibration.clear();
+  for (size_t index = 0; index < count; ++index) {
+    if ((index + 1) * judged / count > index * judged / count) {
+      task.samples.push_back(set.samples[index]);
+      if (!set.classes.empty()) task.classes.push_back(set.classes[index]);
+    } else if (enough) {
+      calibration.push_back(set.samples[index]);
+    }
+  }
+  return task;
+}
+
+void check_request(const QuantizeRequest& request) {
+  const ModelRequest& model = request.model;
+  if (!request.min_sqnr_db || !std::isfinite(*request.min_sqnr_db))
+    throw InputError("usage", "no target was given",
+                     "give --min-sqnr DB; about 20 keeps most of a classifier's answers");
+  if (!has_calibration(model))
+    throw InputError("usage", "there is nothing to calibrate on",
+                     "give --calibrate DIR with typical inputs");
+}
+
+// Those of the user's provider options that are not about numbers stay in the file.
+std::string options_text(CompileOptions options, const ModelRequest& model, const SocConfig& soc,
+                         Diagnostics& notes) {
+  Json file = Json::object();
+  for (const Setting& given :
+       ProviderOptions(model.provider_file, model.provider_options).settings())
+    file[given.name] = given.value;
+  const size_t before = file.size();
+  for (const Dialect* dialect : dialects()) {
+    if (&dialect->hardware() == soc.hardware()) dialect->spell(options, file);
+  }
+  const size_t vendors = file.size();
+  spell_own_options(options, file);
+  if (vendors > before && file.size() > vendors) {
+    notes.push_back({Severity::note, "own-options",
+                     "the vendor's tools have no setting for the keys that start with npusim:, and "
+                     "so may reach less",
+                     "check the result on the board, or ask for a few dB more"});
+  }
+  return json_text(file);
+}
+
+void quantize_into(const QuantizeRequest& request, QuantizeResult& result) {
+  check_request(request);
+  const ModelRequest& model = request.model;
+  const SocConfig soc = load_soc(request.soc, result.diagnostics);
+  result.report = Report{.soc = soc.name};
+  const Graph graph = import_float_graph(model);
+  result.add(check_inputs(model.inputs, true));
+  CompileOptions options = compile_options(model, graph, soc, true, result.diagnostics);
+  if (options.cpu_only || options.precision || !options.layer_precisions.empty())
+    throw InputError("usage", "quantize chooses the precisions itself",
+                     "leave out --cpu-only, --precision, tensor_bits and the layers' precisions");
+  const TestSet set = read_test_set(request, graph, options, result.diagnostics);
+  refuse_to_replace_input(request.options_path);
+  const auto most =
+      std::max(static_cast<size_t>(kJudgingBudget / (work_of(graph) + 1)), kFewestJudged);
+  SearchTask task = model.inputs.paths.empty() ? hold_out(set, most, options.calibration)
+                                               : SearchTask{0, set.samples, set.classes};
+  result.min_sqnr_db = task.min_sqnr_db = request.min_sqnr_db.value();
+  result.calibration_samples = options.calibration.size();
+  result.judged_samples = task.samples.size();
+  result.held_out = !model.inputs.paths.empty() || set.samples.size() >= kEnoughToHoldOut;
+  if (!result.held_out) {
+    result.add(
+        {{Severity::note, "calibrated-on-input",
+          "the settings are judged on the very samples that were calibrated on, which flatters "
+          "them",
+          fmt::format("give {} samples or more, or others with --input", kEnoughToHoldOut)}});
+  }
+  task.ranked = request.progress;
+  task.tried = [&](const Candidate& candidate) {
+    if (request.tried)
+      request.tried(fmt::format("tried {}: {:.1f} dB in {:.3f} ms", candidate.settings,
+                                candidate.sqnr_db(), candidate.latency_ms()));
+  };
+  const SearchResult& search = result.search =
+      search_precisions(graph, target_of(model, &soc), options, task);
+  const Candidate& best = search.chosen
+                              ? search.tried[*search.chosen]
+                              : *std::ranges::max_element(search.tried, {}, &Candidate::sqnr_db);
+  result.report = best.report;
+  result.add(best.diagnostics);
+  if (!search.chosen) {
+    throw Rejection("sqnr-out-of-reach",
+                    fmt::format("nothing reaches {} dB; the closest is {}, with {:.1f} dB",
+                                result.min_sqnr_db, best.settings, best.sqnr_db()),
+                    "lower --min-sqnr, or use --cpu-only");
+  }
+  result.options_file = options_text(best.options, model, soc, result.diagnostics);
+  if (!request.options_path.empty()) write_file(request.options_path, result.options_file);
+}
+
+}  // namespace
+
+QuantizeResult quantize_model(const QuantizeRequest& request) {
+  QuantizeResult result;
+  result.attempt([&] { quantize_into(request, result); });
+  return result;
+}
+
+void add_to_json(Json& json, const QuantizeResult& result) {
+  if (result.report) add_to_json(json, *result.report);
+  const SearchResult& search = result.search;
+  if (search.tried.empty()) return;
+  json.update(
+      {{"min_sqnr_db", result.min_sqnr_db},
+       {"sqnr_db", search.chosen ? Json(search.tried[*search.chosen].sqnr_db()) : Json()},
+       {"top1", search.chosen ? or_null(search.tried[*search.chosen].accuracy.top1()) : Json()},
+       {"float_top1", or_null(search.float_top1)},
+       {"calibration_samples", result.calibration_samples},
+       {"judged_samples", result.judged_samples},
+       {"held_out", result.held_out},
+       {"options", search.chosen ? Json::parse(result.options_file) : Json()},
+       {"sensitive_layers", Json::array()}});
+  for (size_t index = 0; index < search.tried.size(); ++index) {
+    const Candidate& point = search.tried[index];
+    json["curve"].push_back({{"settings", point.settings},
+                             {"latency_ms", point.latency_ms()},
+                             {"latency_range_ms", point.report.timing.value().range_ms},
+                             {"energy_mj", point.report.timing.value().energy.value().total_mj},
+                             {"sqnr_db", point.sqnr_db()},
+                             {"top1_agreement", point.accuracy.agreement()},
+                             {"top1", or_null(point.accuracy.top1())},
+                             {"chosen", search.chosen == index}});
+  }
+  for (const RoundingEffect& effect : search.effects) {
+    json["sensitive_layers"].push_back({{"name", effect.name},
+                                        {"op", effect.op},
+                                        {"tensor", effect.of_weights ? "weights" : "result"},
+                                        {"alone_sqnr_db", -10 * std::log10(effect.noise)}});
+  }
+}
+
+}  // namespace npusim

@@ -1,0 +1,75 @@
+#include "host/tools/serve/live_model.h"
+
+#include <utility>
+#include "host/runtime/guards.h"
+#include "host/runtime/preparation.h"
+#include "host/samples/input_files.h"
+
+namespace npusim {
+
+LiveModel::LiveModel(CompileRequest request) : request_(std::move(request)) {
+  request_.check_only = true;
+  request_.model.import.cache = std::make_shared<ImportCache>();
+}
+
+ModelRequest LiveModel::shaped(const InputShapes& shapes) const {
+  ModelRequest model = request_.model;
+  for (const auto& [name, shape] : shapes) model.import.input_shapes[name] = shape;
+  return model;
+}
+
+CompileResult LiveModel::place(const InputShapes& shapes) const {
+  CompileRequest request = request_;
+  request.model = shaped(shapes);
+  return compile_model(request);
+}
+
+void LiveModel::compile_for(const Compilation& wanted, Outcome& outcome) {
+  ModelRequest model = shaped(wanted.shapes);
+  if (wanted.in_float) model = {.path = model.path, .cpu_only = true, .import = model.import};
+  model.stand_ins = {wanted.first_feed};
+  outcome.add(check_inputs(model.inputs, true));
+  const auto judge = [&](const Stream& stream, const Report& report) {
+    if (wanted.in_float) return Diagnostics();
+    const SocConfig& soc = session_.value().soc();
+    Diagnostics found = check_compiled(request_, &soc, target_of(model, &soc), stream, report);
+    std::ranges::move(check_guards(request_.guards, report), std::back_inserter(found));
+    return found;
+  };
+  if (compiled_for_ && session_) {
+    session_->recompile(model, outcome, judge);
+  } else {
+    session_.emplace(SessionRequest{request_.soc, model}, outcome);
+    Diagnostics found = judge(session_->stream(), outcome.report.value());
+    if (has_errors(found)) throw Rejection(std::move(found));
+    outcome.add(found);
+  }
+  last_.reset();
+  compiled_for_ = wanted;
+}
+
+std::vector<Tensor> LiveModel::infer(const InputShapes& shapes, const Sample& inputs, bool in_float,
+                                     Outcome& outcome) {
+  if (!compiled_for_ || compiled_for_->shapes != shapes || compiled_for_->in_float != in_float) {
+    compile_for({shapes, in_float, inputs}, outcome);
+  } else if (!session_.value().has_stream()) {
+    compile_for(Compilation(*compiled_for_), outcome);
+  }
+  if (!session_) return {};
+  Answer answer = session_->answer(fit_inputs(inputs, inputs_of(session_->stream()), "the feed"));
+  outcome.add(answer.warnings);
+  std::vector<Tensor> outputs = std::exchange(answer.outputs, {});
+  last_ = std::move(answer);
+  return outputs;
+}
+
+void LiveModel::reset_state() {
+  if (session_) session_->reset_state();
+}
+
+std::optional<Evaluation> LiveModel::last_evaluation() const {
+  if (!last_ || !session_ || !session_->has_stream()) return std::nullopt;
+  return session_->evaluate(*last_);
+}
+
+}  // namespace npusim
