@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <tiffio.h>
+#include <unistd.h>
 #include <vips/vips.h>
 
 #include <algorithm>
@@ -9,6 +12,7 @@
 #include <cstring>
 #include <limits>
 #include <memory>
+#include <optional>
 
 #include "support/diagnostic.h"
 #include "support/processes.h"
@@ -56,11 +60,14 @@ void require(bool succeeded, const std::string& name) {
   throw damaged(name, lines.empty() ? "it holds no pixels" : trim(lines[0]));
 }
 
+void check_size(uint64_t width, uint64_t height, const std::string& name) {
+  if (width * height <= kMaxPixels) return;
+  throw InputError("limit-exceeded", fmt::format("{} has more than {} pixels", name, kMaxPixels),
+                   "scale it down");
+}
+
 void check_header(const VipsImage& image, const std::string& name) {
-  if (int64_t{image.Xsize} * image.Ysize > kMaxPixels) {
-    throw InputError("limit-exceeded", fmt::format("{} has more than {} pixels", name, kMaxPixels),
-                     "scale it down");
-  }
+  check_size(image.Xsize, image.Ysize, name);
   if (image.Coding != VIPS_CODING_NONE ||
       (image.BandFmt != VIPS_FORMAT_UCHAR && image.BandFmt != VIPS_FORMAT_USHORT)) {
     throw InputError("bad-input",
@@ -139,6 +146,36 @@ Picture upright_pixels(VipsImage* image, const std::string& name, int channels) 
   return orientation == 1 ? std::move(picture) : turned(picture, orientation);
 }
 
+// libvips converts a TIFF's YCbCr only if it is compressed as JPEG. The libtiff that it has loaded
+// converts the rest. Nothing for any other TIFF.
+std::optional<Picture> ycbcr_tiff(std::string_view bytes, const std::string& name, int channels) {
+  const int file = memfd_create("tiff", MFD_CLOEXEC);
+  const bool copied = pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes);
+  const std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(
+      copied ? NPUSIM_VIPS(TIFFFdOpen)(file, "TIFF", "r") : nullptr, NPUSIM_VIPS(TIFFClose));
+  if (!tiff) close(file);
+  require(tiff != nullptr, name);
+  const auto tag = [&](uint32_t number, auto value) {
+    NPUSIM_VIPS(TIFFGetField)(tiff.get(), number, &value);
+    return value;
+  };
+  if (tag(TIFFTAG_PHOTOMETRIC, uint16_t{}) != PHOTOMETRIC_YCBCR ||
+      tag(TIFFTAG_COMPRESSION, uint16_t{}) == COMPRESSION_JPEG)
+    return std::nullopt;
+  const uint32_t width = tag(TIFFTAG_IMAGEWIDTH, 0U), height = tag(TIFFTAG_IMAGELENGTH, 0U);
+  check_size(width, height, name);
+  std::vector<uint32_t> rgba(size_t{width} * height);
+  const int orientation = tag(TIFFTAG_ORIENTATION, uint16_t{ORIENTATION_TOPLEFT});
+  const auto read = NPUSIM_VIPS(TIFFReadRGBAImageOriented);  // Its own orientation turns nothing.
+  require(read(tiff.get(), width, height, rgba.data(), orientation, 1) != 0, name);
+  const auto image = owned(
+      NPUSIM_VIPS(vips_image_new_from_memory)(rgba.data(), rgba.size() * 4, static_cast<int>(width),
+                                              static_cast<int>(height), 4, VIPS_FORMAT_UCHAR));
+  require(image != nullptr, name);
+  NPUSIM_VIPS(vips_image_set_int)(image.get(), VIPS_META_ORIENTATION, orientation);
+  return upright_pixels(image.get(), name, channels);
+}
+
 // Read in order, these go straight from the file to the region.
 bool decodes_without_threads(VipsImage* image) {
   const char* loader = "";
@@ -210,8 +247,11 @@ bool looks_like_image(std::string_view bytes) {
 // libvips keeps the threads that it decodes some formats with, and a process forked later would
 // wait for them for ever. Those formats are therefore decoded in a child.
 Picture decode_picture(std::string_view bytes, const std::string& name, int channels) {
-  if (loader_of(bytes).empty())
-    throw damaged(name, "it is in no format of picture that libvips knows");
+  const std::string_view loader = loader_of(bytes);
+  if (loader.empty()) throw damaged(name, "it is in no format of picture that libvips knows");
+  if (loader.starts_with("VipsForeignLoadTiff")) {
+    if (auto picture = ycbcr_tiff(bytes, name, channels)) return std::move(*picture);
+  }
   const auto source = owned(NPUSIM_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
   // By default the loaders pass off a picture with missing rows as whole.
   const auto image = owned(NPUSIM_VIPS(vips_image_new_from_source)(

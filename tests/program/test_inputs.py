@@ -107,6 +107,18 @@ def test_each_format_gives_its_pixels(name, form, mode, tmp_path):
     assert np.abs(grey - picture.convert("L")).max() <= 2
 
 
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "jpeg"])
+@pytest.mark.parametrize("orientation", [1, 3, 6])
+def test_a_tiff_in_ycbcr_gives_its_colours(compression, orientation, tmp_path):
+    ramp = np.linspace(0, 60, 16 * 24).reshape(16, 24, 1)
+    stored = Image.fromarray((ramp + [180, 30, 60]).astype("uint8")).convert("YCbCr")
+    stored.save(tmp_path / "a.tif", compression=compression, tiffinfo={274: orientation})
+    upright = np.rot90(stored.convert("RGB"), {1: 0, 3: 2, 6: -1}[orientation])
+    # Pillow rounds down where libtiff rounds to nearest, and JPEG loses a little.
+    most = 4 if compression == "jpeg" else 1
+    assert np.abs(seen_by_a_model(tmp_path / "a.tif", upright.shape) - upright).max() <= most
+
+
 @pytest.mark.parametrize("form", ["jpeg", "png", "bmp", "webp", "tiff", "gif", "ppm"])
 @pytest.mark.parametrize("kept", [0, 0.01, 0.6])
 def test_a_picture_that_was_cut_short_is_refused(form, kept, model, tmp_path):
