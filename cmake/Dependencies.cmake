@@ -14,6 +14,8 @@ pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET GLOBAL stb)
 pkg_check_modules(CMINPACK REQUIRED IMPORTED_TARGET GLOBAL cminpack)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET GLOBAL icu-uc)
+pkg_check_modules(EDITLINE REQUIRED IMPORTED_TARGET GLOBAL libedit)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 # SystemC checks at link time that its users were compiled for the library's own C++ standard.

@@ -1,1 +1,1 @@
-npusim_library(support PUBLIC fmt::fmt)
+npusim_library(support PUBLIC fmt::fmt PRIVATE PkgConfig::ICU)

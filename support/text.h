@@ -12,7 +12,6 @@ namespace npusim {
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
-std::string_view without_bom(std::string_view text);
 
 // The trimmed, non-empty pieces between any of the `separators`.
 std::vector<std::string> split(std::string_view text, std::string_view separators);

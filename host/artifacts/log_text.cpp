@@ -1,5 +1,6 @@
 #include "host/artifacts/log_text.h"
 
+#include "support/encoding.h"
 #include "support/files.h"
 
 namespace npusim {
@@ -16,8 +17,8 @@ std::string plain_log(std::string_view bytes) {
   text.reserve(bytes.size());
   Escape escape = Escape::outside;
   bool after_return = false;
-  for (const char byte : bytes) {
-    if (byte == 0) continue;
+  for (const char byte : text_of(bytes)) {
+    if (byte == 0) continue;  // A serial line pads with them, even between CR and LF.
     const bool ends_line = byte == '\r' || byte == '\n';
     if (ends_line) {
       if (!after_return) text += '\n';

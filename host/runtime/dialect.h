@@ -13,6 +13,8 @@ class Dialect {
   virtual ~Dialect() = default;
 
   virtual const Hardware& hardware() const = 0;
+  // Its vendor's runtime, which decides a Python session's providers and delegates.
+  virtual std::string runtime_name() const { return ""; }
   // Of the keys of --option that are this family's. With none it has all that no other claims.
   virtual std::string provider_prefix() const = 0;
   // For one of its own SoCs. Returns the most calibration samples to use.

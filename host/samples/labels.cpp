@@ -6,6 +6,7 @@
 
 #include "models/datapath/datapath.h"
 #include "support/diagnostic.h"
+#include "support/encoding.h"
 #include "support/files.h"
 #include "support/ranking.h"
 #include "support/text.h"
@@ -14,12 +15,14 @@ namespace npusim {
 
 std::vector<std::string> read_labels(const std::filesystem::path& path) {
   constexpr int64_t kMaxLabelBytes = 16 << 20;
-  const std::string text = read_file(path, kMaxLabelBytes);
+  const std::string text = text_of(read_file(path, kMaxLabelBytes));
   if (text.find('\0') != std::string::npos) {
-    throw InputError("bad-input", fmt::format("{} is UTF-16, or no text", path.string()),
-                     "save it as UTF-8");
+    throw InputError(
+        "bad-input",
+        fmt::format("{} is no text, or UTF-16 without a byte-order mark", path.string()),
+        "save it as UTF-8");
   }
-  return split(without_bom(text), "\r\n");
+  return split(text, "\r\n");
 }
 
 int64_t class_count(const TensorType& scores) {

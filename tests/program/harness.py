@@ -1,8 +1,10 @@
 """Runs the program, and builds small ONNX models for it."""
 
 import csv
+import functools
 import json
 import os
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -47,6 +49,11 @@ class Result:
         return next(layer for layer in self["layers"] if layer["name"] == name and layer["nodes"])
 
 
+@functools.cache
+def known_codes():
+    return set(re.findall(r"^\| `([^`]+)`", call(PROGRAM, "diagnostics"), re.M))
+
+
 def npusim(*words, status=0, program=PROGRAM, **popen):
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.json"
@@ -55,6 +62,11 @@ def npusim(*words, status=0, program=PROGRAM, **popen):
         assert status is None or done.returncode == status, done.stderr
         assert done.returncode in (0, 1, 2), done.stderr
         parsed = json.loads(report.read_text()) if report.exists() else None
+    if program == PROGRAM:
+        assert (
+            set(re.findall(r"^(?:error|warning|note) \[(\S+)\]", done.stderr, re.M))
+            <= known_codes()
+        )
     return Result(done.stdout, done.stderr, parsed)
 
 

@@ -188,7 +188,7 @@ def test_an_attribute_must_have_its_declared_type(stage, cause, tmp_path):
     [
         ("", "npasm 1"),
         ("npasm 2", "newer npusim"),
-        (HEAD.encode("utf-16"), "UTF-8"),
+        (HEAD.encode("utf-16-le"), "UTF-8"),
         (HEAD + "edma wait " + "loaded," * 65535 + "loaded", "too many waits"),
         (HEAD + "constant c int8[1] = " + "[" * 100_000, "expected a value"),
     ],
@@ -196,6 +196,16 @@ def test_an_attribute_must_have_its_declared_type(stage, cause, tmp_path):
 )
 def test_a_wrong_text_is_refused(text, advice, tmp_path):
     assert advice in refusal(tmp_path, text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_gives_the_encoding(encoding, tmp_path):
+    streams = []
+    for data in HEAD.encode(), HEAD.encode(encoding):
+        (tmp_path / "t.npasm").write_bytes(data)
+        npusim("asm", tmp_path / "t.npasm", "-o", tmp_path / "t.npx")
+        streams.append((tmp_path / "t.npx").read_bytes())
+    assert streams[0] == streams[1]
 
 
 def test_an_array_of_another_type_is_refused(tmp_path):

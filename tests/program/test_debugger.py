@@ -140,6 +140,22 @@ def test_at_a_terminal_an_empty_line_repeats_and_mistakes_do_not_fail():
     assert done.returncode == 0 and done.stdout.count(" starts.") == 2
 
 
+def test_the_up_arrow_recalls_a_command():
+    ours, theirs = pty.openpty()
+    command = [PROGRAM, "debug", MATMUL, "--soc", "tda4vm"]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, env=environment) as child:
+        os.close(theirs)
+        shown = b""
+        for keys in b"stepx\x7f\n", b"\x1b[A\n", b"quit\n":
+            answer = b""
+            while not answer.endswith(b"(npusim) "):
+                answer += os.read(ours, 4096)
+            shown += answer
+            os.write(ours, keys)
+    assert child.returncode == 0 and shown.count(b" starts.") == 2
+
+
 def test_expect_holds_outputs_against_files(given, tmp_path):
     np.save(tmp_path / "output_0.npy", Y)
     Y.tofile(tmp_path / "y.bin")

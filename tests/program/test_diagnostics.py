@@ -1,33 +1,62 @@
+"""Holds the codes that the sources raise against the program's table.
+
+A code is known by where it stands, whatever its spelling. The harness also holds every code that a
+test meets against the table.
+"""
+
 import re
 
-from harness import ROOT
+import pytest
+from harness import ROOT, known_codes, npusim
 
 LAYERS = ["support", "soc_configs", "firmware", "models", "host"]
-OPTION_LISTS = {"file_options.cpp", "study_file.cpp", "workload_file.cpp"}
-FAMILY_OPTIONS = r"file_options\(\) const override \{.*?\}\};"
-# Every hyphenated word in quotes is taken for a code, except these.
-NOT_CODES = {"ncc-tflite", "per-channel", "per-tensor", "tidl-options", "tidl-sdks"}
-NOT_CODES |= {"tidl-messages", "neuron-messages", "cpu-only", "ppm-max-value"}
-HYPHENATED = r'"([a-z][a-z0-9]*(?:-[a-z0-9]+)+)"'
-RAISERS = r"InputError[({]|Rejection[({]|Severity::\w+,|findings_\.add\(|refuse\((?:found, )?"
-RAISED = rf'(?:{RAISERS})\s*"([a-z]+)",'
-WITH_A_FIX = r'\{"([a-z]+)",\s*"[^"]* [^"]*"\}'
-CODE_TABLES = {"fault.cpp", "command_checks.cpp"}
+CODE = r'\s*"([^"\s]+)"'
+PLACES = [
+    rf"(?:InputError(?: \w+)?[({{]|Rejection[({{]|Severity::\w+\)?,|Error\.of\(){CODE},",
+    rf'text\("code",{CODE}',
+    r'warn\(\s*f?"([^"\s]+): ',
+    r"(?m)^ +code: (?!str$)([\w-]+)$",
+]
+# Within these, each text that has no space is a code.
+SPANS = [r"string_view code =[^;]*;", r"FaultText, \d+> \w+ =[^;]*;"]
+RETURNS_A_CODE = r"(?ms)^(?:InputError|Rejection|\w*(?:Text|Finding|Advice)) \w+\([^;{]*\{$.*?^\}"
+TAKES_A_CODE = r"(\w+)(?: = \[[^]]*\])?\(([^()]*)(?:string|string_view|char\*)&? code[,)]"
 
 
-def codes_in_the_program():
-    codes = set()
+def raised_in(text):
+    """`text` is a folder's, within which a function that takes a `code` has one meaning."""
+    places = PLACES + [
+        rf"\b{name}\((?:[^,;]*,){{{before.count(',')}}}{CODE},"
+        for name, before in re.findall(TAKES_A_CODE, text)
+    ]
+    found = {code for place in places for code in re.findall(place, text)}
+    for span in re.findall("|".join(SPANS), text):
+        found.update(re.findall(CODE, span))
+    for function in re.findall(RETURNS_A_CODE, text):
+        found.update(re.findall(rf"return \{{{CODE},", function))
+    return found
+
+
+def test_the_table_has_the_codes_that_are_raised():
+    folders = {}
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*")):
-        if path.suffix in (".cpp", ".h"):
-            patterns = [HYPHENATED] * (path.name not in OPTION_LISTS) + [RAISED]
-            patterns += [WITH_A_FIX] * (path.name in CODE_TABLES)
-            text = re.sub(FAMILY_OPTIONS, "", path.read_text(), flags=re.S)
-            codes.update(*(re.findall(pattern, text) for pattern in patterns))
-    return codes - NOT_CODES
+        if path.suffix in (".cpp", ".h", ".py", ".yaml"):
+            folders[path.parent] = folders.get(path.parent, "") + path.read_text()
+    assert set().union(*map(raised_in, folders.values())) == known_codes()
 
 
-def test_the_table_has_each_code_once():
-    documented = re.findall(
-        r"^\| `([^`]+)` \|", (ROOT / "docs/reference/diagnostics.md").read_text(), re.M
-    )
-    assert sorted(documented) == sorted(codes_in_the_program())
+@pytest.mark.parametrize(
+    "source",
+    [
+        'throw InputError("novel", "a b", "c d");',
+        'notes.push_back({Severity::note,\n "novel", text, fix});',
+        'void tell(int line, std::string code) {}\ntell(3, "novel", "not-a-code");',
+    ],
+)
+def test_a_new_code_is_noticed(source):
+    assert raised_in(source) == {"novel"}
+
+
+def test_one_code_is_explained():
+    assert npusim("diagnostics", "too-slow")["codes"].keys() == {"too-slow"}
+    assert "'too-slow'" in npusim("diagnostics", "to-slow", status=2).err

@@ -86,5 +86,8 @@ def test_a_guess_from_the_folders_is_stated(folders, classes, severity, said, ju
     assert found["severity"] == severity and said in found["message"]
 
 
-def test_utf_16_is_named(judge):
-    assert "UTF-16" in judge(["a/1.npy", "b/1.npy"], "a\nb".encode("utf-16"), status=2).err
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_read_by_its_mark(encoding, judge):
+    files, labels = ["\u732b/1.npy", "b/1.npy"], "\u732b\r\nb"
+    assert judged(judge(files, ("\ufeff" + labels).encode(encoding))) == (2, 1)
+    assert "UTF-16" in judge(files, labels.encode(encoding), status=2).err

@@ -5,6 +5,7 @@
 
 #include "firmware/assembly/text/spelling.h"
 #include "firmware/assembly/text/statements.h"
+#include "support/encoding.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -172,7 +173,8 @@ void list_engines(Assembly& assembly) {
 
 }  // namespace
 
-Stream assemble(std::string_view text, const AssemblyContext& context) {
+Stream assemble(std::string_view bytes, const AssemblyContext& context) {
+  const std::string text = text_of(bytes);
   check_command_count(text, context.path);
   Assembly assembly{context, Scanner(text, context.path)};
   Scanner& scanner = assembly.scanner;

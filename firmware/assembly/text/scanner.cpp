@@ -30,8 +30,7 @@ std::string unsigned_part(std::string_view token) {
 
 }  // namespace
 
-Scanner::Scanner(std::string_view text, std::string path)
-    : text_(without_bom(text)), path_(std::move(path)) {
+Scanner::Scanner(std::string_view text, std::string path) : text_(text), path_(std::move(path)) {
   advance(0);
 }
 

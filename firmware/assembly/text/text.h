@@ -27,7 +27,7 @@ struct AssemblyContext {
 };
 
 // The stream may be invalid, but it survives its container. Throws InputError.
-Stream assemble(std::string_view text, const AssemblyContext& context);
+Stream assemble(std::string_view bytes, const AssemblyContext& context);
 
 // One operand, as a stage would have it. Throws InputError.
 Operand assemble_operand(std::string_view text, const BufferNames& buffers);

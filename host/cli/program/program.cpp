@@ -74,6 +74,8 @@ const std::vector<Entry> kCommands = {
      "  npusim operators\n"},
     {"options", options_command, "Lists where each option holds, such as in a study or a workload",
      "  npusim options\n"},
+    {"diagnostics", diagnostics_command, "Explains the codes of errors, warnings and notes",
+     "  npusim diagnostics\n  npusim diagnostics accuracy-lost\n"},
     {"socs", socs_command, "Lists the SoCs, or gives one's figures and their sources",
      "  npusim socs\n  npusim socs tda4vm\n"},
     {"serve", serve_command, "Keeps a model loaded for the Python package, which starts it itself",

@@ -10,6 +10,7 @@
 #include "host/tools/run/board_times.h"
 #include "soc_configs/loader/units.h"
 #include "support/diagnostic.h"
+#include "support/encoding.h"
 #include "support/file_record.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -47,7 +48,7 @@ std::vector<Row> parse_rows(std::string_view text, char delimiter, bool& ends_in
 char delimiter_of(std::string_view text) {
   for (const char delimiter : {';', '\t'}) {
     bool open = false;
-    const std::vector<Row> rows = parse_rows(without_bom(text), delimiter, open);
+    const std::vector<Row> rows = parse_rows(text, delimiter, open);
     if (!rows.empty() && rows[0].size() > 1) return delimiter;
   }
   return ',';
@@ -123,10 +124,10 @@ void guess_families(std::vector<Measurement>& rows) {
 }  // namespace
 
 std::vector<Measurement> read_measurements(const fs::path& path, Diagnostics& notes) {
-  const std::string text = read_file(path, kMaxFileBytes);
+  const std::string text = text_of(read_file(path, kMaxFileBytes));
   const char delimiter = delimiter_of(text);
   bool ends_in_quotes = false;
-  const std::vector<Row> rows = parse_rows(without_bom(text), delimiter, ends_in_quotes);
+  const std::vector<Row> rows = parse_rows(text, delimiter, ends_in_quotes);
   check_quotes(rows, ends_in_quotes, delimiter, path);
   const Row headings = rows.empty() ? Row() : rows[0];
   check_headings(headings, path, notes);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/runtime/dialect.h"
 #include "host/runtime/preparation.h"
 #include "host/tools/tool/subcommand.h"
 #include "soc_configs/loader/schema.h"
@@ -27,6 +28,9 @@ void list_all(Json& json) {
 
 void describe(const SocConfig& soc, Json& json) {
   json.update(identity(soc));
+  for (const Dialect* dialect : dialects()) {
+    if (&dialect->hardware() == soc.hardware()) json["vendor_runtime"] = dialect->runtime_name();
+  }
   Table table{{"Key", "Value", "Status", "Source"}};
   for (const Figure& figure : soc.figures) {
     const std::string status(name_of(figure.provenance));

@@ -1,8 +1,11 @@
 #include "host/tools/debug/debug.h"
 
+#include <editline/readline.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
+#include <clocale>
 #include <iostream>
 #include <sstream>
 
@@ -14,6 +17,7 @@
 #include "host/runtime/session.h"
 #include "host/samples/input_files.h"
 #include "host/tools/debug/debugger.h"
+#include "support/encoding.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -25,7 +29,7 @@ constexpr const char* kPrompt = "(npusim) ";
 
 std::vector<std::string> source_lines(const std::string& path) {
   if (!is_stream_source(path)) return {};
-  std::istringstream text(std::string(without_bom(read_file(path, kMaxTextBytes))));
+  std::istringstream text(text_of(read_file(path, kMaxTextBytes)));
   std::vector<std::string> lines;
   for (std::string line; std::getline(text, line);)
     lines.emplace_back(trim(line).substr(0, kLongestLineShown));
@@ -52,15 +56,24 @@ std::optional<std::string> next_command(std::istream& commands) {
                    "give one command on each line");
 }
 
+std::optional<std::string> edited_command() {
+  std::setlocale(LC_CTYPE, "");  // Or the editor drops all but ASCII.
+  const std::unique_ptr<char, void (*)(void*)> line(readline(kPrompt), std::free);
+  if (!line) return std::nullopt;
+  if (!trim(line.get()).empty()) add_history(line.get());
+  return line.get();
+}
+
 // A script's lines are echoed, so that its output reads as a dialogue.
 void converse(Debugger& debugger, bool interactive, std::istream& commands, std::ostream& answers,
               Outcome& outcome) {
   std::string last;
   for (int64_t number = 1; !debugger.has_quit(); ++number) {
-    if (interactive) answers << kPrompt << std::flush;
-    const std::optional<std::string> line = next_command(commands);
+    const bool edits = interactive && isatty(STDOUT_FILENO) != 0;
+    if (interactive) answers << (edits ? "" : kPrompt) << std::flush;
+    const std::optional<std::string> line = edits ? edited_command() : next_command(commands);
     if (!line) break;
-    const std::string_view command = trim(without_bom(*line));
+    const std::string command(trim(text_of(*line)));
     if (command.empty() && !(interactive && debugger.repeats())) continue;
     if (!command.empty()) last = command;
     if (!interactive) answers << kPrompt << printable(last) << '\n';

@@ -9,7 +9,7 @@ namespace npusim {
 
 // Without input files a stream gets zeros, and a model is timing-only.
 struct DebugRequest : SessionRequest {
-  bool interactive = false;
+  bool interactive = false;  // `commands` is the standard input, and that is a terminal.
 };
 
 // Obeys the lines of `commands` until they end, and prints to `answers`. The status is kRejected if

@@ -77,7 +77,7 @@ const Debugger::Verb& Debugger::verb_named(const std::string& word) {
 }
 
 std::string Debugger::execute(std::string_view line) {
-  line = trim(without_bom(line));
+  line = trim(line);
   repeats_ = false;
   if (line.empty() || line.starts_with('#')) return "";
   const size_t end = std::min(line.find_first_of(" \t/"), line.size());

@@ -9,11 +9,12 @@
 #include "host/runtime/preparation.h"
 #include "host/runtime/vendor_files.h"
 #include "host/tools/inspect/inspection_report.h"
+#include "support/encoding.h"
 
 namespace npusim {
 namespace {
 
-// One in ten of random bytes is a control that text never has. UTF-16 is half zeros.
+// One in ten of random bytes is a control that text never has.
 bool is_binary(std::string_view bytes) {
   const int64_t controls = std::ranges::count_if(bytes, [](unsigned char byte) {
     return (byte > 0 && byte < '\b') || (byte > '\r' && byte < ' ' && byte != '\x1b');
@@ -30,7 +31,7 @@ Inspection inspect_log(const std::string& path, const SocConfig* board) {
     std::ranges::move(vendor->board_messages(), std::back_inserter(messages));
   Inspection log{"log", "a board's log"};
   log.diagnostics = explain_log(plain_log(bytes), name, messages);
-  if (log.diagnostics[0].code == "nothing-known" && is_binary(bytes)) {
+  if (log.diagnostics[0].code == "nothing-known" && is_binary(text_of(bytes))) {
     throw InputError("bad-input",
                      fmt::format("{} is neither a vendor's compiled network nor a log", name),
                      "give a model to `npusim run`, and a stream to `npusim validate`");

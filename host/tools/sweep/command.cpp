@@ -38,6 +38,8 @@ class SweepCommand : public Subcommand {
     options.required("-o,--output", "DIR", request_.folder, "Gets results.csv, .json and .html");
     options.flag("--pending", request_.lists_pending,
                  "Runs nothing, and lists the unfinished points in --json");
+    options.flag("--point", request_.runs_point,
+                 "Takes one entry of that list for the study, and writes its result as point.json");
   }
 
   void run(Findings& findings) override {

@@ -42,6 +42,50 @@ std::string flattened(const SocConfig& soc) {
   return json_text(file);
 }
 
+void run_point(const Json& entry, Json& json, Outcome& outcome) {
+  RunRequest request{
+      {{entry.at("soc_path").get<std::string>()}, {entry.at("model").get<std::string>()}}};
+  const bool is_workload = is_workload_file(request.model.path);
+  if (const std::string axis = entry.at("compile_axis"); is_workload && !axis.empty()) {
+    throw InputError("usage", fmt::format("a workload takes no {}", axis),
+                     "put it under a model's 'options' or 'tidl' in the workload's file");
+  }
+  apply_words(entry.at("options").get<std::vector<std::string>>(),
+              [&](const Options& options) { declare_options(options, request); });
+  const auto take = [&](const auto& result) {
+    add_to_json(json, result);
+    outcome.merge(result);
+  };
+  const auto known = std::ssize(recorded_inputs());
+  is_workload ? take(run_workload(as_workload(request))) : take(run_model(request));
+  for (const std::string& path : std::span(recorded_inputs()).subspan(known))
+    json["other_inputs"].push_back({path, stamp_of(path)});
+}
+
+void store_point(const fs::path& file, const Json& report) {
+  Json kept;
+  for (const char* key : {"latency_ms", "fps", "ddr", "placement", "energy_mj", "average_power_w",
+                          "area_mm2", "precision", "other_inputs", "diagnostics"})
+    kept[key] = report.value(key, Json());
+  write_file(file, json_text(kept));
+}
+
+// The model and the SoC are in the name of the point's file, so they are no other inputs.
+void run_listed_point(const SweepRequest& request, Outcome& outcome) try {
+  const Json entry = Json::parse(read_file(request.path, kMaxHashedBytes));
+  for (const char* key : {"model", "soc_path"})
+    record_use(entry.at(key).get<std::string>(), FileUse::read);
+  Json report;
+  Outcome own;
+  own.attempt([&] { run_point(entry, report, own); });
+  if (own.status == kBadInput) return outcome.merge(own);
+  add_to_json(report, own.diagnostics);
+  store_point(fs::path(request.folder) / "point.json", report);
+} catch (const Json::exception&) {
+  throw InputError("bad-config", request.path + " is no point of a sweep",
+                   "give one entry of the list that --pending makes");
+}
+
 class Sweep {
  public:
   explicit Sweep(const SweepRequest& request)
@@ -60,16 +104,19 @@ class Sweep {
     result.pending = pending.size();
     if (request_.lists_pending) {
       record_named_files();
-      return list(pending, result.json);
+      result.json = {{"socs", socs_}, {"pending", Json::array()}};
+      for (const size_t point : pending) result.json["pending"].push_back(entry_of(point));
+      return;
     }
 
     size_t done = results.size() - pending.size();
     run_apart(
         pending.size(),
-        [&](size_t job, Json& json, Outcome& own) { run_point(pending[job], json, own); },
+        [&](size_t job, Json& json, Outcome& own) { run_point(entry_of(pending[job]), json, own); },
         [&](size_t job, const Json& report) {
           results[pending[job]] = take_result(pending[job], report);
-          store(pending[job], report);
+          // A file may turn up, and a process that was killed may finish another time.
+          if (report.at("status") != kBadInput) store_point(file_for(pending[job]), report);
           if (request_.progress) request_.progress(++done, results.size());
         });
     record_named_files();
@@ -120,28 +167,19 @@ class Sweep {
     return (study_.folder / model).lexically_normal();
   }
 
-  void run_point(size_t point, Json& json, Outcome& outcome) const {
+  // All that run_point needs. `compile_axis` is what a workload would refuse.
+  Json entry_of(size_t point) const {
     const std::vector<std::string> values = study_.values_at(point);
-    RunRequest request{{{study_.path_of(values[1])}, {model_path(values[0])}}};
-    const std::vector<std::string> words = study_.options_at(point);
-    const bool is_workload = is_workload_file(request.model.path);
-    for (const Axis& axis : study_.axes) {
-      const bool compiles = axis.kind == Axis::Kind::tidl ||
-                            (axis.option != nullptr && !axis.option->holds(kWithWorkload));
-      if (is_workload && compiles) {
-        throw InputError("usage", fmt::format("a workload takes no {}", axis.name),
-                         "put it under a model's 'options' or 'tidl' in the workload's file");
-      }
-    }
-    apply_words(words, [&](const Options& options) { declare_options(options, request); });
-    const auto take = [&](const auto& result) {
-      add_to_json(json, result);
-      outcome.merge(result);
-    };
-    const auto known = std::ssize(recorded_inputs());
-    is_workload ? take(run_workload(as_workload(request))) : take(run_model(request));
-    for (const std::string& path : std::span(recorded_inputs()).subspan(known))
-      json["other_inputs"].push_back({path, stamp_of(path)});
+    const auto compiles = std::ranges::find_if(study_.axes, [](const Axis& axis) {
+      return axis.kind == Axis::Kind::tidl ||
+             (axis.option != nullptr && !axis.option->holds(kWithWorkload));
+    });
+    return {{"model", model_path(values[0])},
+            {"soc", values[1]},
+            {"soc_path", study_.path_of(values[1])},
+            {"options", study_.options_at(point)},
+            {"compile_axis", compiles == study_.axes.end() ? "" : compiles->name},
+            {"report", file_for(point)}};
   }
 
   Json take_result(size_t point, const Json& report) {
@@ -165,28 +203,6 @@ class Sweep {
       return take_result(point, report);
     } catch (const Json::exception&) {
       return nullptr;
-    }
-  }
-
-  void store(size_t point, const Json& report) const {
-    // A file may turn up, and a process that was killed may finish another time.
-    if (report.at("status") == kBadInput) return;
-    Json kept;
-    for (const char* key : {"latency_ms", "fps", "ddr", "placement", "energy_mj", "average_power_w",
-                            "area_mm2", "precision", "other_inputs", "diagnostics"})
-      kept[key] = report.value(key, Json());
-    write_file(file_for(point), json_text(kept));
-  }
-
-  void list(const std::vector<size_t>& pending, Json& json) const {
-    json["socs"] = socs_;
-    json["pending"] = Json::array();
-    for (const size_t point : pending) {
-      const std::vector<std::string> values = study_.values_at(point);
-      json["pending"].push_back({{"model", model_path(values[0])},
-                                 {"soc", values[1]},
-                                 {"options", study_.options_at(point)},
-                                 {"report", file_for(point)}});
     }
   }
 
@@ -256,7 +272,8 @@ class Sweep {
 
 SweepResult run_sweep(const SweepRequest& request) {
   SweepResult result;
-  result.attempt([&] { Sweep(request).run(result); });
+  result.attempt(
+      [&] { request.runs_point ? run_listed_point(request, result) : Sweep(request).run(result); });
   return result;
 }
 

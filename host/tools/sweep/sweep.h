@@ -10,6 +10,7 @@ namespace npusim {
 struct SweepRequest {
   std::string path, folder;
   bool lists_pending = false;  // Instead of running them.
+  bool runs_point = false;     // `path` is one entry of that list.
   std::function<void(size_t done, size_t total)> progress;
 };
 

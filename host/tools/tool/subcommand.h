@@ -25,6 +25,7 @@ std::unique_ptr<Subcommand> generate_command(const Options& options);
 std::unique_ptr<Subcommand> optimize_command(const Options& options);
 std::unique_ptr<Subcommand> operators_command(const Options& options);
 std::unique_ptr<Subcommand> options_command(const Options& options);
+std::unique_ptr<Subcommand> diagnostics_command(const Options& options);
 std::unique_ptr<Subcommand> traffic_command(const Options& options);
 std::unique_ptr<Subcommand> validate_command(const Options& options);
 std::unique_ptr<Subcommand> inspect_command(const Options& options);

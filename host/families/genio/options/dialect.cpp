@@ -29,6 +29,7 @@ Diagnostics check_plan(const CompileRequest& request, const Report& report) {
 
 class NeuronDialect : public Dialect {
   const Hardware& hardware() const override { return genio_hardware(); }
+  std::string runtime_name() const override { return "Neuron"; }
   std::string provider_prefix() const override { return NeuronFlags::kPrefix; }
 
   size_t apply(const ModelRequest& model, ProviderOptions& provider, const Graph& graph,

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "host/import/import.h"
+#include "support/encoding.h"
 #include "support/file_record.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -138,7 +139,7 @@ std::vector<std::string> FolderFiles::subgraph_prefixes() const {
 std::string read_folder_text(const fs::path& path) {
   const std::string bytes = read_file(path, kMaxTextBytes);
   refuse_lfs_pointer(bytes, path);
-  std::string text(without_bom(bytes));
+  std::string text = text_of(bytes);
   std::erase(text, '\r');
   return text;
 }

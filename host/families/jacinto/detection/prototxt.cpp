@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/encoding.h"
 #include "support/files.h"
 
 namespace npusim {
@@ -43,7 +44,7 @@ class PrototxtReader {
   PrototxtReader(const std::string& file, int type) : type_(type) { detector_.file = file; }
 
   std::optional<DetectorPlan> read() {
-    const std::string text(without_bom(read_file(detector_.file, kMaxPrototxtBytes)));
+    const std::string text = text_of(read_file(detector_.file, kMaxPrototxtBytes));
     for (const auto& [block, type] :
          {std::pair{"tidl_retinanet", kRetinaNet}, {"tidl_3dod", kPointPillars}}) {
       if (!has_block(text, block)) continue;

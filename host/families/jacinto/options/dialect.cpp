@@ -90,6 +90,7 @@ void read_cores(ProviderOptions& reader, CompileOptions& options, Diagnostics& n
 
 class TidlDialect : public Dialect {
   const Hardware& hardware() const override { return jacinto_hardware(); }
+  std::string runtime_name() const override { return "TIDL"; }
   std::string provider_prefix() const override { return ""; }
 
   size_t apply(const ModelRequest& model, ProviderOptions& given, const Graph& /*graph*/,
