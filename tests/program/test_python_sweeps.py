@@ -71,3 +71,17 @@ def test_dask_gives_the_same_rows_with_a_worker_killed(study, tmp_path, monkeypa
         os.kill(workers[0], signal.SIGKILL)
         assert rows.result() == npusim.sweep(study, tmp_path / "local")
     assert simulated_by_the_caller(folder) == 0
+
+
+def test_a_workers_point_is_run_again_when_a_file_that_it_read_changes(study, tmp_path):
+    options = study.parent / "options.json"
+    study.write_text(
+        "version: 1\nmodels: [shapes.onnx]\nsocs: [tda4vm]\n"
+        "options: {options-file: [options.json]}\n"
+    )
+    options.write_text('{"tensor_bits": 8}')
+    (narrow,) = npusim.sweep(study, tmp_path / "out", executor=ThreadPoolExecutor())
+    assert simulated_by_the_caller(tmp_path / "out") == 0
+    options.write_text('{"tensor_bits": 16}')
+    (wide,) = npusim.sweep(study, tmp_path / "out")
+    assert wide["latency_ms"] > narrow["latency_ms"]

@@ -1,9 +1,29 @@
 """Simulates neural networks on MediaTek Genio and TI Jacinto SoCs."""
 
-from .commands import Result, compare, compile, diff, inspect, run, socs, validate
+from .commands import (
+    asm,
+    calibrate,
+    compare,
+    compile,
+    debug,
+    diagnostic_codes,
+    diff,
+    disasm,
+    generate,
+    inspect,
+    operators,
+    optimize,
+    quantize,
+    run,
+    socs,
+    traffic,
+    validate,
+    workload,
+)
 from .diagnostics import Diagnostic, Error, InputError, NpusimWarning, Rejected
 from .interpreter import Interpreter, load_delegate
-from .program import Report
+from .program import Report, option_table, version
+from .result import Result
 from .session import (
     ExecutionMode,
     GraphOptimizationLevel,
@@ -31,14 +51,27 @@ __all__ = [
     "SessionOptions",
     "Stage",
     "StreamBuilder",
+    "asm",
+    "calibrate",
     "compare",
     "compile",
+    "debug",
+    "diagnostic_codes",
     "diff",
+    "disasm",
+    "generate",
     "get_available_providers",
     "inspect",
     "load_delegate",
+    "operators",
+    "optimize",
+    "option_table",
+    "quantize",
     "run",
     "socs",
     "sweep",
+    "traffic",
     "validate",
+    "version",
+    "workload",
 ]

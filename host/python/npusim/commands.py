@@ -2,35 +2,35 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Inputs, Samples, sample_folder, save_inputs
-from .diagnostics import Diagnostic
-from .program import AnyPath, Report, call, path_word, words_for
+from .arrays import Inputs, Samples, sample_folder, save_inputs
+from .program import AnyPath, Report, call, converse, path_word, words_for
+from .result import Result
 
 
-@dataclass(frozen=True)
-class Result:
-    """What a command found. `result[key]` is `result.report[key]`."""
-
-    report: Report = field(repr=False)
-    outputs: list[Array] = field(default_factory=list)
-
-    def __getitem__(self, key: str) -> Any:
-        return self.report[key]
-
-    @property
-    def latency_ms(self) -> float | None:
-        return self.report.get("latency_ms")
-
-    @property
-    def diagnostics(self) -> list[Diagnostic]:
-        return Diagnostic.all_in(self.report)
+def _command(
+    name: str,
+    paths: Iterable[AnyPath],
+    options: dict[str, Any],
+    samples: Iterable[Inputs] = (),
+    typed: str | None = None,
+) -> Result:
+    with TemporaryDirectory(prefix="npusim-") as scratch:
+        options = options | {"calibrate": sample_folder(options.get("calibrate"), scratch)}
+        files = [
+            f"--input={file}"
+            for number, sample in enumerate(samples)
+            for file in save_inputs(sample, Path(scratch, str(number)))
+        ]
+        words = [name, *map(path_word, paths), *words_for(options), *files]
+        report, text = converse(words, typed=typed)
+    return Result(report, text=text)
 
 
 def compile(
@@ -42,10 +42,10 @@ def compile(
     **options: Any,
 ) -> Result:
     """Writes the model's stream to `output`. Without one, only says what runs where."""
-    with TemporaryDirectory(prefix="npusim-") as scratch:
-        options |= {"soc": soc, "calibrate": sample_folder(calibrate, scratch)}
-        options |= {"output": output, "check_target_only": output is None}
-        return Result(call(["compile", path_word(model), *words_for(options)]))
+    options |= {"soc": soc, "calibrate": calibrate}
+    return _command(
+        "compile", [model], options | {"output": output, "check_target_only": output is None}
+    )
 
 
 def run(
@@ -57,28 +57,29 @@ def run(
     **options: Any,
 ) -> Result:
     """Simulates a model, a stream or a workload. Without inputs, the run is timing-only."""
+    options |= {"soc": soc, "calibrate": calibrate}
+    if options.get("timing_only") or (isinstance(inputs, list | tuple) and not inputs):
+        return _command("run", [model], options, [inputs])
     with TemporaryDirectory(prefix="npusim-") as scratch:
-        files = save_inputs(inputs, Path(scratch))
-        options |= {"soc": soc, "calibrate": sample_folder(calibrate, scratch)}
-        computes = bool(files) and not options.get("timing_only")
-        if computes:
-            options.setdefault("output_dir", scratch)
-        words = [*words_for(options), *(f"--input={file}" for file in files)]
-        report = call(["run", path_word(model), *words])
-        count = len(report["outputs"]) if computes else 0
-        return Result(
-            report, [np.load(Path(options["output_dir"], f"output_{i}.npy")) for i in range(count)]
-        )
+        folder = options.setdefault("output_dir", scratch)
+        result = _command("run", [model], options, [inputs])
+        files = [Path(folder, f"output_{i}.npy") for i in range(len(result["outputs"]))]
+        return replace(result, outputs=[np.load(file) for file in files])
+
+
+def workload(path: AnyPath, soc: AnyPath | None = None, **options: Any) -> Result:
+    """Simulates the models of a workload file together."""
+    return run(path, soc, **options)
 
 
 def validate(stream: AnyPath, soc: AnyPath, **options: Any) -> Result:
     """Raises Rejected if the stream would fail or hang on that SoC."""
-    return Result(call(["validate", path_word(stream), *words_for(options | {"soc": soc})]))
+    return _command("validate", [stream], options | {"soc": soc})
 
 
 def inspect(path: AnyPath, soc: AnyPath | None = None, **options: Any) -> Result:
     """Reads TIDL's artifacts, a .dla or a board's log. Raises Rejected if it shows a failure."""
-    return Result(call(["inspect", path_word(path), *words_for(options | {"soc": soc})]))
+    return _command("inspect", [path], options | {"soc": soc})
 
 
 def compare(
@@ -90,26 +91,73 @@ def compare(
     **options: Any,
 ) -> Result:
     """Runs a float model's precisions on the samples, and measures what each loses."""
-    with TemporaryDirectory(prefix="npusim-") as scratch:
-        files = [
-            f"--input={file}"
-            for number, sample in enumerate(samples)
-            for file in save_inputs(sample, Path(scratch, str(number)))
-        ]
-        options |= {"soc": soc, "calibrate": sample_folder(calibrate, scratch)}
-        return Result(call(["compare", path_word(model), *words_for(options), *files]))
+    return _command("compare", [model], options | {"soc": soc, "calibrate": calibrate}, samples)
 
 
-def diff(before: Result | AnyPath, after: Result | AnyPath) -> Result:
+def optimize(
+    model: AnyPath, soc: AnyPath, samples: Iterable[Inputs] = (), **options: Any
+) -> Result:
+    """Rewrites what falls back or overflows, and writes the model to `output=`."""
+    return _command("optimize", [model], options | {"soc": soc}, samples)
+
+
+def quantize(
+    model: AnyPath, soc: AnyPath, samples: Iterable[Inputs] = (), **options: Any
+) -> Result:
+    """Finds the fastest precisions that keep `min_sqnr=`, and writes them to `output=`."""
+    return _command("quantize", [model], options | {"soc": soc}, samples)
+
+
+def generate(model: AnyPath, soc: AnyPath, **options: Any) -> Result:
+    """Times a language model, and continues the prompt `token_ids=`."""
+    return _command("generate", [model], options | {"soc": soc})
+
+
+def calibrate(measurements: AnyPath, soc: AnyPath | None = None, **options: Any) -> Result:
+    """Fits an SoC's figures to a board's latencies, and writes its file to `output=`."""
+    return _command("calibrate", [measurements], options | {"soc": soc})
+
+
+def traffic(soc: AnyPath, pattern: str, **options: Any) -> Result:
+    """Measures the DDR's bandwidth under a pattern of accesses."""
+    return _command("traffic", [], options | {"soc": soc, "pattern": pattern})
+
+
+def debug(
+    stream: AnyPath, soc: AnyPath, commands: Iterable[str], inputs: Inputs = (), **options: Any
+) -> Result:
+    """Gives the debugger these lines. The result's `text` is the dialogue."""
+    script = commands if isinstance(commands, str) else "\n".join(commands)
+    return _command("debug", [stream], options | {"soc": soc}, [inputs], script)
+
+
+def asm(text: AnyPath, output: AnyPath) -> Result:
+    return _command("asm", [text], {"output": output})
+
+
+def disasm(stream: AnyPath, output: AnyPath) -> Result:
+    return _command("disasm", [stream], {"output": output})
+
+
+def diff(before: Result | AnyPath, after: Result | AnyPath, **options: Any) -> Result:
     """Says what changed between two results, or two files that hold their reports."""
     with TemporaryDirectory(prefix="npusim-") as scratch:
         files = []
         for name, given in ("before.json", before), ("after.json", after):
             if isinstance(given, Result):
                 Path(scratch, name).write_text(json.dumps(given.report))
-            files.append(path_word(Path(scratch, name) if isinstance(given, Result) else given))
-        return Result(call(["diff", *files]))
+            files.append(Path(scratch, name) if isinstance(given, Result) else given)
+        return _command("diff", files, options)
 
 
 def socs() -> list[str]:
     return [soc["name"] for soc in call(["socs"])["socs"]]
+
+
+def operators() -> Result:
+    return _command("operators", [], {})
+
+
+def diagnostic_codes() -> dict[str, Report]:
+    """Each code's `meaning`, and the `statuses` that it comes with."""
+    return dict(call(["diagnostics"])["codes"])

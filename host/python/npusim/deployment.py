@@ -4,23 +4,22 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 from . import commands
-from .arrays import Array, Samples, arrays_of
+from .arrays import Array, Sample, Samples, arrays_of, each_sample
 from .artifacts import Artifacts
 from .benchmark import benchmark_data
 from .diagnostics import Diagnostic, InputError, NpusimWarning
-from .program import AnyPath, Report, call, path_word, words_for
+from .program import AnyPath, Report, call, option_named, option_table, path_word, words_for
+from .result import Result
 from .server import BYTES_NAME, Server
 
 CALIBRATION_FRAMES = 20  # TIDL's default.
-# The program's compiler takes these, but a session has feeds and results in their place.
-FILE_OPTIONS = ("input", "output", "dla_file", "json")
 
 Shapes: TypeAlias = Mapping[str, Sequence[int]]
 
@@ -40,9 +39,10 @@ def chosen_soc(soc: AnyPath | None) -> AnyPath:
 
 
 def backends_of(soc: AnyPath) -> list[Backend]:
-    if "mma.width" in call(["socs", path_word(soc)])["figures"]:
+    runtime = call(["socs", path_word(soc)]).get("vendor_runtime")
+    if runtime == Backend.TIDL.value:
         return [Backend.TIDL, Backend.TIDL_COMPILER, Backend.ARM]
-    return [Backend.NEURON, Backend.ARM]
+    return [Backend.NEURON, Backend.ARM]  # Neuron also serves a family without a runtime.
 
 
 def warn(text: str) -> None:
@@ -82,18 +82,20 @@ class Deployment:
         self._samples: list[list[Array]] = []
         if isinstance(calibrate, str | os.PathLike):
             self._sample_folder = os.path.abspath(calibrate)
-        elif calibrate is not None:
-            self._samples = [[array.copy() for array in arrays_of(one)] for one in calibrate]
-            if not self._samples:
-                raise InputError.of("bad-input", "calibrate= has no samples", "give one or more")
-        self._settings = self._with_artifacts(_flattened({**settings, **options.get("option", {})}))
+        self._settings = self._with_artifacts(
+            _flattened({**settings, **options.get("option", {})}), calibrate is not None
+        )
         cpu_only = backend == Backend.ARM or options.get("cpu_only")
         self._options = {**options, "option": self._settings, "cpu_only": cpu_only}
-        for name in FILE_OPTIONS:
-            if self._options.pop(name, None):
+        for name, value in options.items():
+            entry = option_table()["serve"].get(option_named(name))
+            if not value or entry is None or entry["takes"] == "nothing":
+                continue
+            if "session" not in entry["places"]:  # It has feeds and results in place of files.
+                del self._options[name]
                 warn(f"option-ignored: {name}= does nothing in a session (fix: leave it out)")
-        if file := options.get("options_file"):
-            self._options["options_file"] = os.path.abspath(file)
+            elif entry["what"] in ("FILE", "DIR"):
+                self._options[name] = os.path.abspath(value)
         self._first_feed: tuple[Shapes, list[Array]] | None = None  # If it was calibrated on one.
         self._frames = 0
         self._shapes: Shapes = {}
@@ -101,6 +103,8 @@ class Deployment:
         self._report: Report | None = None
         self._warned: set[str] = set()
         self._start_afresh()
+        if calibrate is not None and not isinstance(calibrate, str | os.PathLike):
+            self._calibrate(each_sample(calibrate))
         self.reshape({})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -178,6 +182,17 @@ class Deployment:
                 self._report = timed.report
             return benchmark_data(self.report)
 
+    def _calibrate(self, samples: Iterator[Sample]) -> None:
+        names: list[str] = []
+        for sample in samples:
+            if isinstance(sample, Mapping) and not names:
+                reply, _ = self._ask({"action": "place", "shapes": {}})
+                names = [port["name"] for port in reply["report"]["inputs"]]
+                self._tell(Diagnostic.all_in(reply))
+            arrays = [array.copy() for array in arrays_of(sample, names)]
+            self._tell(Diagnostic.all_in(self._ask({"action": "calibrate"}, arrays)[0]))
+            self._samples.append(arrays)
+
     def _restore_calibration(self, request: Mapping[str, Any]) -> None:
         """A new child lacks the feed that the last one was quantised for."""
         if self._first_feed is None or (self._has_first_feed and self._serving()):
@@ -212,7 +227,7 @@ class Deployment:
                 raise
         return self._server.ask(request, arrays)
 
-    def _time_only(self) -> commands.Result:
+    def _time_only(self) -> Result:
         shapes = {**self._options.get("input_shape", {}), **self._shapes}
         options = self._options | {"input_shape": shapes}
         if isinstance(self._model, str):
@@ -224,12 +239,12 @@ class Deployment:
     def _named(self, report: Report) -> Report:
         return report | {"model": BYTES_NAME} if isinstance(self._model, bytes) else report
 
-    def _with_artifacts(self, settings: dict[str, Any]) -> dict[str, Any]:
+    def _with_artifacts(self, settings: dict[str, Any], has_samples: bool) -> dict[str, Any]:
         settings.pop("tidl_tools_path", None)
         folder = settings.pop("artifacts_folder", None)
         self._artifacts = Artifacts(folder) if folder else None
         if self._backend == Backend.TIDL and self._artifacts and self._artifacts.exist():
-            if not self._samples and not self._sample_folder:
+            if not has_samples:
                 self._sample_folder = os.path.abspath(self._artifacts.samples)
             return self._artifacts.options() | settings
         if self._backend == Backend.TIDL and folder:

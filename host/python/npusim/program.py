@@ -1,5 +1,6 @@
 """Runs the program, in a child process because SystemC elaborates once per process."""
 
+import functools
 import json
 import os
 import subprocess
@@ -27,7 +28,7 @@ def main() -> None:
 
 
 def version() -> str:
-    return subprocess.check_output([program(), "--version"], text=True).strip()
+    return subprocess.check_output([program(), "--version"], text=True).split()[-1]
 
 
 def path_word(path: AnyPath) -> str:
@@ -40,11 +41,15 @@ def _text(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
+def option_named(keyword: str) -> str:
+    return _RENAMED.get(keyword) or "--" + keyword.replace("_", "-")
+
+
 def words_for(options: Mapping[str, object]) -> list[str]:
     """Spells keyword arguments as the program's options."""
     words = []
     for name, value in options.items():
-        option = _RENAMED.get(name) or "--" + name.replace("_", "-")
+        option = option_named(name)
         if value is True:
             words.append(option)
         elif isinstance(value, Mapping):
@@ -66,21 +71,35 @@ def died(status: int, said: bytes) -> Error:
     )
 
 
-def call(words: Iterable[str], *, progress: bool = False) -> Report:
-    """Returns the command's JSON report, or raises its errors."""
+def converse(
+    words: Iterable[str], *, typed: str | None = None, progress: bool = False
+) -> tuple[Report, str]:
+    """Returns the command's JSON report and what it printed, or raises its errors."""
     with TemporaryDirectory(prefix="npusim-") as scratch:
         file = Path(scratch, "report.json")
         done = subprocess.run(
             [program(), *words, f"--json={file}"],
+            input=None if typed is None else typed.encode(),
             stdout=subprocess.PIPE,
             stderr=None if progress else subprocess.PIPE,
             env=os.environ | {"NPUSIM_DIAGNOSTICS": "json"},
         )
+        text, _, last_line = done.stdout.decode(errors="replace").rstrip().rpartition("\n")
         if done.returncode == 2:
-            raise InputError(Diagnostic.all_in(json.loads(done.stdout.splitlines()[-1])))
+            raise InputError(Diagnostic.all_in(json.loads(last_line)))
         if done.returncode not in (0, 1) or not file.exists():
             raise died(done.returncode, done.stderr or b"")
         report: Report = json.loads(file.read_bytes())
     if done.returncode == 1:
         raise Rejected(Diagnostic.all_in(report), report)
-    return report
+    return report, text
+
+
+def call(words: Iterable[str], *, progress: bool = False) -> Report:
+    return converse(words, progress=progress)[0]
+
+
+@functools.cache
+def option_table() -> dict[str, dict[str, Report]]:
+    """By command and option: what it `takes`, `what` that is, its `help`, and its `places`."""
+    return dict(call(["options"])["commands"])

@@ -6,9 +6,7 @@ from enum import IntEnum
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from .arrays import Array, Samples
+from .arrays import Array, Samples, arrays_of
 from .deployment import Backend, Deployment, backends_of, chosen_soc, warn
 from .diagnostics import InputError
 from .program import AnyPath, Report
@@ -159,11 +157,10 @@ class InferenceSession:
         inputs, outputs = [arg.name for arg in self._inputs], [arg.name for arg in self._outputs]
         if not isinstance(input_feed, Mapping):
             raise InputError.of("bad-input", "the feed is no dict", f"give one with {inputs}")
-        if set(input_feed) != set(inputs):
-            raise InputError.of("bad-input", f"the feed has {list(input_feed)}", f"give {inputs}")
+        frame = arrays_of(input_feed, inputs)
         if unknown := [name for name in output_names or [] if name not in outputs]:
             raise InputError.of("usage", f"the model has no outputs {unknown}", f"use {outputs}")
-        results = self._deployment.run([np.asarray(input_feed[name]) for name in inputs])
+        results = self._deployment.run(frame)
         return [results[outputs.index(name)] for name in output_names or outputs]
 
     def get_TI_benchmark_data(self) -> dict[str, int]:

@@ -13,22 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .diagnostics import Error, InputError, Rejected
+from .diagnostics import Error, InputError
 from .program import AnyPath, Report, call, path_word, version, words_for
 
 # A large model takes several points to a task, so that sending it does not outweigh running it.
 MODEL_BYTES_PER_POINT = 4 << 20
-KEPT_KEYS = (
-    "latency_ms",
-    "fps",
-    "ddr",
-    "placement",
-    "energy_mj",
-    "average_power_w",
-    "area_mm2",
-    "precision",
-    "diagnostics",
-)
 
 
 @dataclass(frozen=True)
@@ -41,7 +30,7 @@ class Task:
 
 def run_task(task: Task) -> dict[str, str]:
     """Returns the text of each finished point's file, by its path on the caller's machine."""
-    if (own := version()) != task.version:
+    if (own := f"npusim {version()}") != task.version:
         raise InputError.of(
             "usage", f"a worker has {own}, not {task.version}", "install one version everywhere"
         )
@@ -52,21 +41,22 @@ def run_task(task: Task) -> dict[str, str]:
         model.write_bytes(task.model)
         soc = Path(scratch, "soc.yaml")
         soc.write_text(task.soc, encoding="utf-8")
+        entry = Path(scratch, "entry.json")
         for point in task.points:
+            entry.write_text(json.dumps(point | {"model": str(model), "soc_path": str(soc)}))
             try:
-                report = call(["run", str(model), f"--soc={soc}", *point["options"]])
-            except Rejected as rejection:
-                report = rejection.report or {}
+                call(["sweep", str(entry), "--point", f"--output={scratch}"])
             except Error:
                 continue  # The cause may be this machine's, so the caller tries the point itself.
-            for found in report["diagnostics"]:
+            stored = json.loads(Path(scratch, "point.json").read_bytes())
+            for found in stored["diagnostics"]:
                 found["message"] = found["message"].replace(str(model), point["model"])
-            files[point["report"]] = json.dumps({key: report.get(key) for key in KEPT_KEYS})
+            files[point["report"]] = json.dumps(stored)
     return files
 
 
 def _tasks(listing: Report) -> Iterator[Task]:
-    own = version()
+    own = f"npusim {version()}"
     for path, of_model in itertools.groupby(listing["pending"], lambda point: point["model"]):
         model = Path(path).read_bytes()
         for soc, points in itertools.groupby(of_model, lambda point: point["soc"]):

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import commands
 from ..arrays import Inputs
-from ..commands import Result
 from ..diagnostics import Diagnostic, Error, InputError
 from ..program import AnyPath, call
+from ..result import Result
 from .listing import Listing, mistake, quote, whole, word
 from .operands import Operand, data_type, dense_strides, extents
 from .queues import Layer, Queue, Semaphore
