@@ -8,7 +8,7 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "")
 endif()
 
-project(npusim VERSION 0.1.0 LANGUAGES CXX)
+project(npusim VERSION 0.2.0 LANGUAGES CXX)
 
 option(NPUSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(NPUSIM_TESTS "Build the tests" ON)

@@ -2,7 +2,7 @@
 install(TARGETS npusim RUNTIME DESTINATION bin COMPONENT runtime)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/soc_configs DESTINATION share/npusim COMPONENT runtime
   FILES_MATCHING PATTERN *.yaml PATTERN loader EXCLUDE)
-install(FILES LICENSE README.md DESTINATION share/doc/npusim COMPONENT runtime)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/doc/npusim COMPONENT runtime)
 install(FILES /usr/share/doc/libjs-d3/copyright DESTINATION share/doc/npusim RENAME LICENSE.d3
   COMPONENT runtime OPTIONAL)
 install(DIRECTORY docs examples DESTINATION share/doc/npusim COMPONENT runtime
@@ -33,5 +33,5 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS libvips42)
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "npusim (= ${PROJECT_VERSION}), pkg-config, libsystemc-dev, \
 libfmt-dev, libyaml-cpp-dev, nlohmann-json3-dev, libcminpack-dev, libxxhash-dev, libcsv-dev, \
 zlib1g-dev, libprotobuf-dev, libonnx-dev, libflatbuffers-dev, libhwy-dev, libstb-dev, \
-libzip-dev, libpugixml-dev")
+libzip-dev, libpugixml-dev, libicu-dev, libedit-dev")
 include(CPack)
