@@ -49,7 +49,7 @@ def test_the_tools_answer_as_the_program_does(tmp_path):
         )
     npusim.quantize(SHAPES, "am68a", calibrate=PICTURES, min_sqnr=5, output=tmp_path / "o.json")
     latency = npusim.run(SHAPES, "am68a", options_file=tmp_path / "o.json").latency_ms
-    (tmp_path / "board.csv").write_text(f"model,latency_ms\n{SHAPES},{latency * 1.2}\n")
+    (tmp_path / "board.csv").write_text(f"graph,latency_ms\n{SHAPES},{latency * 1.2}\n")
     npusim.calibrate(tmp_path / "board.csv", "am68a", output=tmp_path / "board.yaml")
     assert npusim.run(SHAPES, tmp_path / "board.yaml").latency_ms > latency
     npusim.asm(MATMUL, tmp_path / "m.npx")
