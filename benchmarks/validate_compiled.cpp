@@ -8,6 +8,7 @@
 #include "firmware/validator/validator.h"
 #include "host/compiler/compiler.h"
 #include "host/import/import.h"
+#include "models/jacinto/config.h"
 
 namespace npusim {
 namespace {
@@ -45,7 +46,7 @@ std::vector<CompileOptions> variants(const SocConfig& soc) {
     options.cores = static_cast<int32_t>(soc.cores());
     for (const CoreUse use : {CoreUse::split_layers, CoreUse::frame_each}) {
       options.core_use = use;
-      if (soc.c7x || use == CoreUse::split_layers) all.push_back(options);
+      if (is_jacinto(soc) || use == CoreUse::split_layers) all.push_back(options);
     }
   }
   all.push_back({.with_values = false});

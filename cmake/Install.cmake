@@ -10,11 +10,13 @@ install(DIRECTORY docs examples DESTINATION share/doc/npusim COMPONENT runtime
 
 # For find_package(npusim).
 include(CMakePackageConfigHelpers)
-install(TARGETS npusim_all EXPORT npusim FILE_SET HEADERS DESTINATION include COMPONENT dev)
+install(TARGETS npusim_all EXPORT npusim ARCHIVE DESTINATION lib COMPONENT dev
+  FILE_SET HEADERS DESTINATION include COMPONENT dev
+  FILE_SET detail DESTINATION include/npusim/detail COMPONENT dev)
 install(EXPORT npusim NAMESPACE npusim:: FILE npusimTargets.cmake DESTINATION lib/cmake/npusim
   COMPONENT dev)
 write_basic_package_version_file(npusimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/npusimConfig.cmake cmake/Dependencies.cmake
+install(FILES cmake/npusimConfig.cmake cmake/Dependencies.cmake soc_configs/loader/linked_folder.cpp
   ${PROJECT_BINARY_DIR}/npusimConfigVersion.cmake DESTINATION lib/cmake/npusim COMPONENT dev)
 
 # `cpack` makes the Debian packages npusim and npusim-dev.

@@ -11,19 +11,18 @@ function(npusim_unite target)
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 
-# npusim_library(NAME [FOLDERS dir...] [USES layer...] [SEES dir...] [PUBLIC lib...] [PRIVATE lib...])
+# npusim_library(NAME [FOLDERS dir...] [USES layer...] [PUBLIC lib...] [PRIVATE lib...])
 #
 # Builds the sources in FOLDERS (by default the current one) as npusim_NAME. Configuring fails if
-# one of them includes a project header that neither USES nor SEES reaches, or a family's header
-# from outside that family and the registry. It is installed as npusim::NAME.
+# one of them includes a project header that USES does not reach.
 function(npusim_library name)
-  cmake_parse_arguments(ARG "" "" "FOLDERS;USES;SEES;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "FOLDERS;USES;PUBLIC;PRIVATE" ${ARGN})
   if(NOT ARG_FOLDERS)
     set(ARG_FOLDERS .)
   endif()
 
   set(sources "")
-  set(visible ${ARG_SEES})
+  set(visible "")
   foreach(folder IN LISTS ARG_FOLDERS)
     get_filename_component(folder ${folder} ABSOLUTE)
     file(GLOB found CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
@@ -48,28 +47,15 @@ function(npusim_library name)
       if(folder STREQUAL "host/driver" AND NOT source MATCHES "/host/(driver|runtime)/")
         message(FATAL_ERROR "${source}: ${include} takes a board, which only host/runtime may do")
       endif()
-      if(folder MATCHES "/(genio|jacinto)")
-        set(family ${CMAKE_MATCH_1})
-        if(NOT source MATCHES "/(models|families)/(${family}|registry)/")
-          message(FATAL_ERROR "${source}: ${include} reaches into a family")
-        endif()
-      endif()
     endforeach()
   endforeach()
 
   add_library(npusim_${name} STATIC ${sources})
   npusim_unite(npusim_${name})
-  add_library(npusim::${name} ALIAS npusim_${name})
-  set_target_properties(npusim_${name} PROPERTIES
-    EXPORT_NAME ${name} LINKER_LANGUAGE CXX NPUSIM_VISIBLE_FOLDERS "${visible}")
-  target_include_directories(npusim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  set_target_properties(npusim_${name} PROPERTIES NPUSIM_VISIBLE_FOLDERS "${visible}")
+  target_include_directories(npusim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(npusim_${name} PUBLIC ${ARG_USES} ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
-  target_compile_features(npusim_${name} PUBLIC cxx_std_20)
-
-  list(FILTER sources INCLUDE REGEX "\\.h$")
-  target_sources(npusim_${name}
-    PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${sources})
-  install(TARGETS npusim_${name} EXPORT npusim ARCHIVE DESTINATION lib COMPONENT dev
-    FILE_SET HEADERS DESTINATION include/npusim/detail COMPONENT dev
-    INCLUDES DESTINATION include/npusim)
+  set_property(GLOBAL APPEND PROPERTY NPUSIM_OBJECTS $<TARGET_OBJECTS:npusim_${name}>)
+  set_property(GLOBAL APPEND PROPERTY NPUSIM_PUBLIC ${ARG_PUBLIC})
+  set_property(GLOBAL APPEND PROPERTY NPUSIM_PRIVATE ${ARG_PRIVATE})
 endfunction()

@@ -50,7 +50,7 @@ class CommandRules {
   }
 
   void check_stage(const Stage& stage) {
-    if (!engine_.takes(stage.op)) {
+    if (!takes_op(engine_.engine, stage.op)) {
       bad_command("the {} cannot run {}", engine_.name, name_of(stage.op));
     } else if (kind_of(stage.op) == OpKind::control && command_.stages.size() > 1) {
       bad_command("{} must be its command's only stage", name_of(stage.op));
@@ -77,7 +77,7 @@ class CommandRules {
     const auto breach = [&](Rule rule, std::string detail) {
       breaches_.push_back({rule, std::move(detail), &operand});
     };
-    if (!engine_.reaches(command_.queue, region)) {
+    if (!can_reach(command_.queue, region)) {
       return breach(Rule::unreachable, fmt::format("{} cannot reach {}", to_string(command_.queue),
                                                    to_string(region)));
     }
@@ -134,11 +134,15 @@ class CommandRules {
 }  // namespace
 
 bool can_reach(Queue queue, Region region) {
+  if (queue.engine == Engine::cpu) return is_ddr(region.space);
   const EngineKind& kind = kind_of(queue.engine);
   return !kind.driver && kind.reaches(queue, region);
 }
 
-bool takes_op(Engine engine, Op op) { return !kind_of(engine).driver && kind_of(engine).takes(op); }
+bool takes_op(Engine engine, Op op) {
+  if (engine == Engine::cpu) return op != Op::configure && op != Op::select_boxes;
+  return !kind_of(engine).driver && kind_of(engine).takes(op);
+}
 
 bool well_formed(const Operand& operand) {
   return operand.strides.size() == operand.shape.size() && addressable(operand);

@@ -1,7 +1,6 @@
 """Lists a build's translation units for xargs -0, the largest first.
 
-Fails if some C++ source of the project is in none of them, so that none escapes the linter. The
-programs in compat/ are left out: they stand for what users wrote, and need an installation.
+Fails if some C++ source of the project is in none of them, so that none escapes the linter.
 """
 
 import json
@@ -19,8 +18,7 @@ def sources_of(unit: Path) -> list[Path]:
 def main() -> None:
     commands = json.loads(Path(sys.argv[1], "compile_commands.json").read_text())
     units = {Path(entry["file"]): sources_of(Path(entry["file"])) for entry in commands}
-    listing = ["git", "ls-files", "-z", "*.cpp", ":!compat/programs"]
-    tracked = subprocess.check_output(listing, text=True)
+    tracked = subprocess.check_output(["git", "ls-files", "-z", "*.cpp"], text=True)
     built = {source for sources in units.values() for source in sources}
     if missed := [name for name in tracked.split("\0")[:-1] if Path(name).resolve() not in built]:
         sys.exit(f"not in the build: {', '.join(missed)}")

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "support/diagnostic.h"
+#include "support/encoding.h"
 #include "support/file_record.h"
 
 namespace npusim {
@@ -72,6 +73,12 @@ std::string read_file_or_pipe(const fs::path& path, int64_t limit) {
   throw InputError("limit-exceeded",
                    fmt::format("{} gives more than the limit of {} bytes", path.string(), limit),
                    "send only its end, with tail");
+}
+
+void refuse_lfs_pointer(std::string_view bytes, const std::string& file) {
+  if (!text_of(bytes.substr(0, 128)).starts_with("version https://git-lfs")) return;
+  throw InputError("lfs-pointer", file + " is a Git LFS pointer, not the file that it stands for",
+                   "fetch the file with 'git lfs pull'");
 }
 
 }  // namespace npusim

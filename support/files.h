@@ -17,4 +17,7 @@ std::string read_file_or_pipe(const std::filesystem::path& path, int64_t limit);
 // What an earlier command wrote, and this one may replace. The others record the file as an input.
 std::string read_earlier_result(const std::filesystem::path& path, int64_t limit);
 
+// Throws InputError if `bytes` are what a clone without Git LFS holds in place of a large file.
+void refuse_lfs_pointer(std::string_view bytes, const std::string& file);
+
 }  // namespace npusim

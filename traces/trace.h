@@ -56,7 +56,6 @@ struct Trace {
   Picoseconds latency = 0;             // From the application's call to its return.
   std::vector<CommandEvent> commands;  // By index in the stream.
   std::vector<DdrTraffic> ddr;
-  int64_t row_hits = 0, row_misses = 0;  // DRAM bursts.
   Statistics statistics;
   bool operator==(const Trace&) const = default;
 };

@@ -59,13 +59,8 @@ bool is_stream_source(const fs::path& path) {
 
 Stream assemble_file(const fs::path& path) { return assemble_from(path, false); }
 
-Stream load_stream(const fs::path& path) {
-  SourceNames names;
-  return load_stream(path, names);
-}
-
-Stream load_stream(const fs::path& path, SourceNames& names) {
-  return is_stream_source(path) ? assemble_from(path, true, &names) : read_stream(path);
+Stream load_stream(const fs::path& path, SourceNames* names) {
+  return is_stream_source(path) ? assemble_from(path, true, names) : read_stream(path);
 }
 
 }  // namespace npusim

@@ -15,7 +15,7 @@ bool is_stream_source(const std::filesystem::path& path);  // By the suffix .npa
 Stream assemble_file(const std::filesystem::path& path);
 
 // Reads an .npx file or assembly text. The commands of a text carry their lines in that text.
-Stream load_stream(const std::filesystem::path& path);
-Stream load_stream(const std::filesystem::path& path, SourceNames& names);  // An .npx has none.
+// An .npx has no `names`.
+Stream load_stream(const std::filesystem::path& path, SourceNames* names = nullptr);
 
 }  // namespace npusim

@@ -162,15 +162,9 @@ Diagnostics check_stream(const Stream& stream, const SocConfig* soc,
 
 }  // namespace
 
-Diagnostics validate(const Stream& stream, const SocConfig& soc) {
-  return validate(stream, soc, {});
-}
-
 Diagnostics validate(const Stream& stream, const SocConfig& soc, const ValidationOptions& options) {
   return check_stream(stream, &soc, options);
 }
-
-Diagnostics validate_for_any_soc(const Stream& stream) { return validate_for_any_soc(stream, {}); }
 
 Diagnostics validate_for_any_soc(const Stream& stream, const ValidationOptions& options) {
   return check_stream(stream, nullptr, options);

@@ -15,11 +15,10 @@ struct ValidationOptions {
   std::vector<StrayOperand> strays;
 };
 
-Diagnostics validate(const Stream& stream, const SocConfig& soc);
-Diagnostics validate(const Stream& stream, const SocConfig& soc, const ValidationOptions& options);
+Diagnostics validate(const Stream& stream, const SocConfig& soc,
+                     const ValidationOptions& options = {});
 
 // Leaves out the checks of engine versions, cores and memory sizes.
-Diagnostics validate_for_any_soc(const Stream& stream);
 Diagnostics validate_for_any_soc(const Stream& stream, const ValidationOptions& options);
 
 void make_warnings_errors(Diagnostics& diagnostics);

@@ -1,2 +1,1 @@
-npusim_library(artifacts FOLDERS . ../families/genio/artifacts ../families/jacinto/artifacts
-  USES import hardware PRIVATE pugixml::pugixml nlohmann_json::nlohmann_json)
+npusim_library(artifacts USES import PRIVATE nlohmann_json::nlohmann_json)

@@ -1,3 +1,1 @@
-npusim_library(compiler
-  FOLDERS . passes lowering schedule ../families/genio ../families/jacinto ../families/registry
-  USES graph hardware)
+npusim_library(compiler FOLDERS . passes lowering schedule USES graph cost)

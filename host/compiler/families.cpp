@@ -6,7 +6,7 @@ namespace npusim {
 namespace {
 
 std::vector<FamilyCompiler>& registered_compilers() {
-  static std::vector<FamilyCompiler> all = built_in_compilers();
+  static std::vector<FamilyCompiler> all;
   return all;
 }
 

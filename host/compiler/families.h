@@ -15,7 +15,6 @@ struct FamilyCompiler {
 
 const std::vector<FamilyCompiler>& family_compilers();
 void register_compiler(const FamilyCompiler& family);
-std::vector<FamilyCompiler> built_in_compilers();
 
 const Toolchain& toolchain_of(const SocConfig& target);
 const Backend& backend_of(const SocConfig& target);

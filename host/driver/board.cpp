@@ -155,7 +155,7 @@ class Board::Impl {
     require_matching_inputs(*loaded.stream, inputs);
     for (int32_t index = 0; index < std::ssize(inputs); ++index) {
       const Port& port = loaded.stream->inputs[index];
-      staging_.assign(stored_bytes(port), loaded.poison);
+      staging_.assign(stored_bytes(port), loaded.poison.value_or(kPoison));
       store_port(port, inputs[index], staging_.data());
       host_.write_memory(loaded.bases[{Space::input, index}], staging_);
     }

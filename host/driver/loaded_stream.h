@@ -4,7 +4,6 @@
 
 #include "firmware/stream.h"
 #include "host/driver/host_port.h"
-#include "models/datapath/datapath.h"
 
 namespace npusim {
 
@@ -26,7 +25,7 @@ struct LoadedStream {
   std::map<Region, uint64_t> bases;
   uint64_t queue_base = 0, queue_length = 0;
   uint64_t core_map = kIdentityCoreMap, priority = 0;
-  std::byte poison = kPoison;
+  std::optional<std::byte> poison;  // In place of the usual.
 };
 
 using MemoryWriter = std::function<void(uint64_t address, std::span<const std::byte>)>;

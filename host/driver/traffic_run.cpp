@@ -48,8 +48,6 @@ Trace run_traffic(const SocConfig& config, const std::string& pattern_name, int6
   const DdrCounters& counters = soc.ddr().counters();
   Trace trace{.latency = generator.last_response(),
               .ddr = {counters.traffic.at(initiator)},
-              .row_hits = counters.row_hits,
-              .row_misses = counters.row_misses,
               .statistics = read_counters(soc)};
   trace.ddr.front().initiator = soc.initiator_names()[initiator];
   return trace;

@@ -7,10 +7,12 @@ add_custom_command(
   DEPENDS ${detection}/meta_architecture.proto)
 set_source_files_properties(${generated}/meta_architecture.pb.cc PROPERTIES COMPILE_OPTIONS -w)
 
-npusim_library(tidl_detection FOLDERS ${detection} USES import PRIVATE protobuf::libprotobuf)
-target_sources(npusim_tidl_detection PRIVATE ${generated}/meta_architecture.pb.cc)
-target_include_directories(npusim_tidl_detection SYSTEM PRIVATE ${generated})
+npusim_library(genio FOLDERS genio genio/options genio/artifacts USES runtime genio_models)
+npusim_library(jacinto FOLDERS jacinto jacinto/options jacinto/artifacts jacinto/detection
+  USES runtime jacinto_models PRIVATE protobuf::libprotobuf pugixml::pugixml)
+target_sources(npusim_jacinto PRIVATE ${generated}/meta_architecture.pb.cc)
+target_include_directories(npusim_jacinto SYSTEM PRIVATE ${generated})
 
-npusim_library(dialects FOLDERS genio/options jacinto/options registry/options
-  USES runtime tidl_detection artifacts)
-target_link_libraries(npusim_runtime PRIVATE npusim_dialects)
+# A program that links this has both families.
+npusim_library(families USES genio jacinto)
+target_link_options(npusim_families INTERFACE LINKER:-u,npusim_has_built_in_families)

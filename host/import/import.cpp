@@ -11,7 +11,6 @@
 #include "host/import/node_importer.h"
 #include "soc_configs/loader/hardware.h"
 #include "support/diagnostic.h"
-#include "support/encoding.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -62,12 +61,6 @@ Graph import_from_disk(const std::filesystem::path& path, const ImportOptions& o
 }  // namespace
 
 ImportCache::ImportCache() : memo(std::make_shared<ConstantMemo>()) {}
-
-void refuse_lfs_pointer(std::string_view bytes, const std::string& file) {
-  if (!text_of(bytes.substr(0, 128)).starts_with("version https://git-lfs")) return;
-  throw InputError("lfs-pointer", file + " is a Git LFS pointer, not the file that it stands for",
-                   "fetch the file with 'git lfs pull'");
-}
 
 Graph import_model(const std::filesystem::path& path, const ImportOptions& options) {
   const std::string file = path.string();

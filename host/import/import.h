@@ -37,7 +37,4 @@ Graph import_model(const std::filesystem::path& path, const ImportOptions& optio
 // A tensor as the ONNX model zoo stores its test inputs. Throws InputError.
 Tensor parse_tensor_proto(std::string_view bytes, const std::string& file);
 
-// Throws InputError if `bytes` are what a clone without Git LFS holds in place of a large file.
-void refuse_lfs_pointer(std::string_view bytes, const std::string& file);
-
 }  // namespace npusim

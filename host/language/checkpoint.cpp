@@ -5,8 +5,7 @@
 #include <cstring>
 #include <set>
 
-#include "host/import/import.h"
-#include "host/import/narrow_types.h"
+#include "host/graph/narrow_types.h"
 #include "host/language/config.h"
 #include "host/language/json_file.h"
 #include "models/datapath/datapath.h"

@@ -1,6 +1,6 @@
 #include "host/language/step_graph.h"
 
-#include "host/import/node_importer.h"
+#include "host/graph/graph_builder.h"
 
 namespace npusim {
 namespace {
@@ -41,7 +41,7 @@ class StepBuilder {
     int64_t first, count, all;
   };
 
-  NodeImporter step(const std::string& name, const char* op) {
+  GraphBuilder step(const std::string& name, const char* op) {
     return {graph_, {scope_ + name, op, steps_++}, Rounding::onnx, false};
   }
 
@@ -55,7 +55,7 @@ class StepBuilder {
     return graph_.add_constant(name, weights_.rows(name, shape, rows.first, rows.count));
   }
 
-  ValueId product(NodeImporter node, ValueId x, const std::string& weights, Rows rows,
+  ValueId product(GraphBuilder node, ValueId x, const std::string& weights, Rows rows,
                   const std::string& bias) {
     return node.emit(Op::fully_connected,
                      {x, stored(weights, {rows.all, node.shape(x).back()}, rows),
@@ -75,7 +75,7 @@ class StepBuilder {
   }
 
   ValueId norm(const std::string& name, ValueId x) {
-    NodeImporter node = step(name, model_.parallel ? "LayerNormalization" : "RMSNormalization");
+    GraphBuilder node = step(name, model_.parallel ? "LayerNormalization" : "RMSNormalization");
     const int64_t width = node.shape(x).back();
     ValueId gains = stored(scope_ + name + ".weight", {width}, {0, width});
     if (model_.norms_add_one) gains = node.emit(Op::add, {gains, node.scalar_like(gains, 1)});
@@ -91,7 +91,7 @@ class StepBuilder {
 
   // From [tokens, width] to [tokens, heads, depth], with its positions marked.
   ValueId positioned(const std::string& which, ValueId x, int64_t heads, const Span& span) {
-    NodeImporter node = step("self_attn." + which + "_rotation", "RotaryEmbedding");
+    GraphBuilder node = step("self_attn." + which + "_rotation", "RotaryEmbedding");
     x = node.reshape(x, {tokens_, heads, model_.head_depth});
     if (model_.head_norms) x = norm("self_attn." + which + "_norm", x);
     const int64_t pairs = std::ssize(model_.spans[&span - spans_.data()].rotation.frequencies);
@@ -102,7 +102,7 @@ class StepBuilder {
     return node.emit(Op::add, {node.emit(Op::mul, {x, span.cosines}), turned});
   }
 
-  static ValueId capped(NodeImporter node, ValueId x, double limit) {
+  static ValueId capped(GraphBuilder node, ValueId x, double limit) {
     if (limit == 0) return x;
     const ValueId bent =
         node.emit(Op::tanh, {node.emit(Op::mul, {x, node.scalar_like(x, 1 / limit)})});
@@ -115,7 +115,7 @@ class StepBuilder {
                   rows = model_.heads / heads * tokens_, all = span.places + tokens_;
     const ValueId old_keys = input(scope_ + "keys", {heads, depth, span.places}),
                   old_values = input(scope_ + "values", {heads, span.places, depth});
-    NodeImporter scoring = step("self_attn.scores", "MatMul");
+    GraphBuilder scoring = step("self_attn.scores", "MatMul");
     queries = scoring.emit(Op::mul, {queries, scoring.scalar_like(queries, model_.score_gain)});
     queries = scoring.reshape(scoring.transpose(queries, {1, 0, 2}), {heads, rows, depth});
     keys = graph_.outputs.emplace_back(scoring.transpose(keys, {1, 2, 0}, {scope_ + "new_keys"}));
@@ -124,10 +124,10 @@ class StepBuilder {
         2);
     scores = capped(step("self_attn.cap", "Tanh"),
                     scoring.reshape(scores, {model_.heads, tokens_, all}), model_.score_cap);
-    NodeImporter sharing = step("self_attn.softmax", "Softmax");
+    GraphBuilder sharing = step("self_attn.softmax", "Softmax");
     scores = sharing.emit(Op::softmax, {sharing.emit(Op::add, {scores, span.mask})},
                           Attributes().set_int("axis", 2));
-    NodeImporter weighing = step("self_attn.sums", "MatMul");
+    GraphBuilder weighing = step("self_attn.sums", "MatMul");
     scores = weighing.reshape(scores, {heads, rows, all});
     values = graph_.outputs.emplace_back(weighing.transpose(
         weighing.reshape(values, {tokens_, heads, depth}), {1, 0, 2}, {scope_ + "new_values"}));
@@ -162,7 +162,7 @@ class StepBuilder {
       return step("mlp.act_fn", "Gelu")
           .emit(Op::gelu, {x}, Attributes().set("approximate", kind == gelu ? "none" : "tanh"));
     }
-    NodeImporter node = step("mlp.act_fn", kind == silu ? "Swish" : "Relu");
+    GraphBuilder node = step("mlp.act_fn", kind == silu ? "Swish" : "Relu");
     if (kind == silu) return node.emit(Op::mul, {x, node.emit(Op::sigmoid, {x})});
     x = node.emit(Op::relu, {x});
     return kind == relu ? x : node.emit(Op::mul, {x, x});

@@ -1,6 +1,6 @@
 #include "host/runtime/family.h"
 
-#include <utility>
+#include "host/compiler/families.h"
 
 namespace npusim {
 namespace {
@@ -13,8 +13,6 @@ struct VendorTools {
 
 VendorTools& vendor_tools() {
   static VendorTools registered;
-  static bool filled = false;
-  if (!std::exchange(filled, true)) register_built_in_vendor_tools();
   return registered;
 }
 
@@ -24,20 +22,13 @@ void register_family(const Family& family) {
   register_hardware(family.hardware);
   register_engines(family.hardware, family.add_engines);
   register_compiler({&family.hardware, &family.toolchain, &family.backend});
-  register_vendor_tools(family.dialect, family.files, family.commands);
-}
-
-void register_vendor_tools(const Dialect* dialect, const VendorFiles* files,
-                           const VendorCommands* commands) {
-  VendorTools& tools = vendor_tools();
+  auto& [dialects, files, commands] = vendor_tools();
   // One that has no prefix takes whatever keys are left, and so comes last.
-  if (dialect != nullptr) {
-    tools.dialects.insert(
-        dialect->provider_prefix().empty() ? tools.dialects.end() : tools.dialects.begin(),
-        dialect);
-  }
-  if (files != nullptr) tools.files.push_back(files);
-  if (commands != nullptr) tools.commands.push_back(commands);
+  if (const Dialect* dialect = family.dialect)
+    dialects.insert(dialect->provider_prefix().empty() ? dialects.end() : dialects.begin(),
+                    dialect);
+  if (family.files != nullptr) files.push_back(family.files);
+  if (family.commands != nullptr) commands.push_back(family.commands);
 }
 
 const std::vector<const Dialect*>& dialects() { return vendor_tools().dialects; }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "host/compiler/families.h"
+#include "host/compiler/backend.h"
+#include "host/compiler/toolchain.h"
 #include "host/runtime/dialect.h"
 #include "host/runtime/vendor_commands.h"
 #include "host/runtime/vendor_files.h"
@@ -21,8 +22,5 @@ struct Family {
 };
 
 void register_family(const Family& family);  // Call it before anything else of npusim's.
-void register_vendor_tools(const Dialect* dialect, const VendorFiles* files,
-                           const VendorCommands* commands);
-void register_built_in_vendor_tools();
 
 }  // namespace npusim

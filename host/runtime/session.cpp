@@ -84,7 +84,7 @@ void Session::give_up_stream() {
 
 Stream Session::read_stream_file(const ModelRequest& model) {
   if (shapes_the_stream(model)) throw compiled_already(model.path);
-  Stream stream = load_stream(model.path, names_);
+  Stream stream = load_stream(model.path, &names_);
   if (!request_.timing_only && !stream.has_values) {
     throw Rejection("not-calibrated",
                     fmt::format("{} has no weights, and is good for timing only", model.path),

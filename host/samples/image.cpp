@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/samples/picture.h"
 #include "models/datapath/datapath.h"
 #include "support/diagnostic.h"
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "firmware/tensor.h"
-#include "host/samples/picture.h"
 
 namespace npusim {
 

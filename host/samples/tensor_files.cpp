@@ -10,6 +10,7 @@
 #include "firmware/npy.h"
 #include "host/import/import.h"
 #include "host/samples/npz.h"
+#include "host/samples/picture.h"
 #include "models/datapath/datapath.h"
 #include "models/datapath/numbers.h"
 #include "support/diagnostic.h"

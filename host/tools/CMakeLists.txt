@@ -1,7 +1,7 @@
 npusim_library(tools
   FOLDERS tool run compile compare quantize optimize optimize/rewrites generate sweep workload
           calibrate inspect debug diff streams traffic catalog serve
-  USES runtime language artifacts PRIVATE onnx_proto csv PkgConfig::CMINPACK PkgConfig::XXHASH
+  USES runtime language PRIVATE onnx_proto csv PkgConfig::CMINPACK PkgConfig::XXHASH
   PkgConfig::EDITLINE yaml-cpp)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog/diagnostics.yaml)

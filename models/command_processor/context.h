@@ -36,13 +36,7 @@ class DecodedQueue {
   // Takes the bytes of the queue from `offset` on. A run feeds them in order, from 0.
   void feed(uint64_t offset, std::string_view bytes, size_t context, const ContextSetup& setup,
             const std::vector<AttachedEngine>& engines);
-  // The same, for the bytes after the last.
-  void feed(std::string_view bytes, size_t context, const ContextSetup& setup,
-            const std::vector<AttachedEngine>& engines) {
-    feed(bytes_fed(), bytes, context, setup, engines);
-  }
 
-  uint64_t bytes_fed() const { return records_.size(); }
   size_t size() const { return entries_.size(); }
   Entry& operator[](size_t index) { return entries_[index]; }
   const Entry& operator[](size_t index) const { return entries_[index]; }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "soc_configs/loader/parts.h"
+#include "soc_configs/loader/soc_config.h"
 
 namespace npusim {
 
@@ -27,12 +27,15 @@ struct MdlaConfig {
   int64_t buffer_half() const { return buffer_banks / 2 * bank_size; }
 };
 
-// MDLA cores that share one L1 and one EDMA or EDPA.
-struct GenioSections {
-  std::optional<MdlaConfig> mdla;
-  std::optional<DmaConfig> edma, edpa;
-
-  Engine mover() const { return edpa ? Engine::edpa : Engine::edma; }
-};
+// A Genio has MDLA cores that share one L1 and one mover: an EDMA or an EDPA.
+inline bool is_genio(const SocConfig& soc) { return soc.sections.contains("mdla"); }
+inline Engine mover_engine(const SocConfig& soc) {
+  return soc.sections.contains("edpa") ? Engine::edpa : Engine::edma;
+}
+// These take a SocConfig, and give a section that is as constant as it is.
+auto& mdla_of(auto& soc) { return soc.template section<MdlaConfig>("mdla"); }
+auto& mover_of(auto& soc) {
+  return soc.template section<DmaConfig>(std::string(name_of(mover_engine(soc))));
+}
 
 }  // namespace npusim

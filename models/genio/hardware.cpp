@@ -91,10 +91,8 @@ class Genio : public Hardware {
   }
 
   std::vector<SectionKind> sections() const override {
-    return {section_kind("mdla", &SocConfig::mdla, describe_mdla),
-            section_kind("l1", &SocConfig::l1, describe_sram),
-            section_kind("edma", &SocConfig::edma, describe_dma),
-            section_kind("edpa", &SocConfig::edpa, describe_dma),
+    return {section_kind("mdla", describe_mdla), section_kind("l1", &SocConfig::l1, describe_sram),
+            section_kind("edma", describe_dma), section_kind("edpa", describe_dma),
             section_kind("weights", &SocConfig::weights, describe_weights)};
   }
 
@@ -114,30 +112,29 @@ class Genio : public Hardware {
             .powers_of_two = {"mdla.pitch"}};
   }
 
-  int64_t cores(const SocConfig& soc) const override { return soc.mdla.value().cores; }
+  int64_t cores(const SocConfig& soc) const override { return mdla_of(soc).cores; }
 
   std::optional<Version> version_of(const SocConfig& soc, Engine engine) const override {
-    if (engine == Engine::mdla) return soc.mdla.value().version;
-    if (engine == soc.mover()) return soc.dma(engine).version;
+    if (engine == Engine::mdla) return mdla_of(soc).version;
+    if (engine == mover_engine(soc)) return mover_of(soc).version;
     return std::nullopt;
   }
 
   double peak_macs_per_second(const SocConfig& soc, const Stage& product) const override {
-    return soc.mdla.value().clock * peak_macs_per_cycle(product, soc.mdla.value());
+    return mdla_of(soc).clock * peak_macs_per_cycle(product, mdla_of(soc));
   }
 
   // The integer modes share their multipliers, two to a 16-bit product. Floats have their own.
   std::optional<CoreInventory> inventory(const SocConfig& soc) const override {
-    const MdlaConfig& mdla = soc.mdla.value();
+    const MdlaConfig& mdla = mdla_of(soc);
     return CoreInventory{
         std::max({mdla.int8_macs, mdla.depthwise_macs, 2 * mdla.int16_macs}) + mdla.fp16_macs,
         mdla.elementwise_lanes + mdla.table_lanes, mdla.buffer_banks * mdla.bank_size};
   }
 
   std::string recompile_advice(const SocConfig& soc) const override {
-    return fmt::format("compile the model with --arch mdla{},{}{}",
-                       to_string(soc.mdla.value().version), name_of(soc.mover()),
-                       to_string(soc.dma(soc.mover()).version));
+    return fmt::format("compile the model with --arch mdla{},{}{}", to_string(mdla_of(soc).version),
+                       name_of(mover_engine(soc)), to_string(mover_of(soc).version));
   }
 
   std::optional<std::string> vendor_artifact(const std::string& name,
@@ -148,7 +145,7 @@ class Genio : public Hardware {
 
   std::optional<std::string> overflow(const SocConfig& soc, const Command& command) const override {
     if (command.queue.engine != Engine::mdla) return std::nullopt;
-    return buffer_overflow(command.stages, soc.mdla.value());
+    return buffer_overflow(command.stages, mdla_of(soc));
   }
 };
 

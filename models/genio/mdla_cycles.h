@@ -3,6 +3,7 @@
 // How long an MDLA computes, and what its convolution buffer holds.
 
 #include "models/cost/cycles.h"
+#include "models/genio/config.h"
 
 namespace npusim {
 

@@ -3,6 +3,7 @@
 // How long a C7x and its MMA compute, both in the C7x's clock.
 
 #include "models/cost/cycles.h"
+#include "models/jacinto/config.h"
 
 namespace npusim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "soc_configs/loader/parts.h"
+#include "soc_configs/loader/soc_config.h"
 
 namespace npusim {
 
@@ -29,13 +29,11 @@ struct MmaConfig {
   double start_cycles = 0;
 };
 
-// C7x cores, each with its own MMA, DRU, L2 and L3.
-struct JacintoSections {
-  std::optional<C7xConfig> c7x;
-  std::optional<MmaConfig> mma;
-  std::optional<DmaConfig> dru;
-  Version sdk;  // On the board. It starts as the newest.
-  bool sdk_chosen = false;
-};
+// A Jacinto has C7x cores, each with its own MMA, DRU, L2 and L3.
+inline bool is_jacinto(const SocConfig& soc) { return soc.sections.contains("c7x"); }
+// These take a SocConfig, and give a section that is as constant as it is.
+auto& c7x_of(auto& soc) { return soc.template section<C7xConfig>("c7x"); }
+auto& mma_of(auto& soc) { return soc.template section<MmaConfig>("mma"); }
+auto& dru_of(auto& soc) { return soc.template section<DmaConfig>("dru"); }
 
 }  // namespace npusim

@@ -72,9 +72,9 @@ class Jacinto : public Hardware {
   }
 
   std::vector<SectionKind> sections() const override {
-    return {section_kind("c7x", &SocConfig::c7x, describe_c7x),
-            section_kind("mma", &SocConfig::mma, describe_mma),
-            section_kind("dru", &SocConfig::dru, describe_dma),
+    return {section_kind("c7x", describe_c7x),
+            section_kind("mma", describe_mma),
+            section_kind("dru", describe_dma),
             section_kind("l2", &SocConfig::l2, describe_sram),
             section_kind("l3", &SocConfig::l3, describe_sram),
             section_kind("weights", &SocConfig::weights, describe_weights)};
@@ -87,28 +87,28 @@ class Jacinto : public Hardware {
             .headlines = {"c7x.clock", "mma.width", "mma.arrays", "l2.size", "l3.size"}};
   }
 
-  int64_t cores(const SocConfig& soc) const override { return soc.c7x.value().cores; }
+  int64_t cores(const SocConfig& soc) const override { return c7x_of(soc).cores; }
 
   std::optional<Version> version_of(const SocConfig& soc, Engine engine) const override {
-    if (engine == Engine::c7x) return soc.c7x.value().version;
-    if (engine == Engine::mma) return soc.mma.value().version;
-    if (engine == Engine::dru) return soc.dru.value().version;
+    if (engine == Engine::c7x) return c7x_of(soc).version;
+    if (engine == Engine::mma) return mma_of(soc).version;
+    if (engine == Engine::dru) return dru_of(soc).version;
     return std::nullopt;
   }
 
   double peak_macs_per_second(const SocConfig& soc, const Stage& product) const override {
-    return soc.c7x.value().clock * peak_macs_per_cycle(product, soc.mma.value());
+    return c7x_of(soc).clock * peak_macs_per_cycle(product, mma_of(soc));
   }
 
   std::optional<CoreInventory> inventory(const SocConfig& soc) const override {
-    const MmaConfig& mma = soc.mma.value();
+    const MmaConfig& mma = mma_of(soc);
     return CoreInventory{mma.width * mma.width * mma.arrays,
-                         static_cast<double>(soc.c7x.value().vector_width)};
+                         static_cast<double>(c7x_of(soc).vector_width)};
   }
 
   void choose_sdk(SocConfig& soc, const std::string& text, Diagnostics& notes) const override {
     if (!text.empty()) return npusim::choose_sdk(soc, text, notes);
-    soc.sdk = std::ranges::max(soc.c7x.value().sdks);
+    soc.sdk = std::ranges::max(c7x_of(soc).sdks);
   }
 
   Diagnostics check_software(const SocConfig& soc, const Stream& stream) const override {
@@ -131,7 +131,7 @@ class Jacinto : public Hardware {
   // The earlier releases' published times are of calls that hand their buffers over in place.
   double call_time(const SocConfig& soc, int64_t input_bytes) const override {
     if (soc.sdk >= Version{11, 0}) return Hardware::call_time(soc, input_bytes);
-    return std::max(soc.driver.call_time - soc.c7x.value().sdk_11_call_time, 0.0);
+    return std::max(soc.driver.call_time - c7x_of(soc).sdk_11_call_time, 0.0);
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/jacinto/config.h"
 #include "soc_configs/loader/toolchain.h"
 #include "support/text.h"
 
@@ -31,7 +32,7 @@ const SdkTable& sdk_table() {
 }
 
 bool offers(const SocConfig& soc, Version sdk) {
-  return std::ranges::count(soc.c7x.value().sdks, sdk) > 0;
+  return std::ranges::count(c7x_of(soc).sdks, sdk) > 0;
 }
 
 }  // namespace
@@ -39,7 +40,6 @@ bool offers(const SocConfig& soc, Version sdk) {
 bool is_listed_sdk(Version sdk) { return sdk_table().contains(sdk); }
 
 void choose_sdk(SocConfig& soc, const std::string& text, Diagnostics& notes) {
-  if (!soc.c7x) return soc.hardware()->choose_sdk(soc, text, notes);
   constexpr std::string_view kLibrary = ".so.";
   const size_t suffix = text.rfind(kLibrary);
   const auto sdk =
@@ -49,7 +49,7 @@ void choose_sdk(SocConfig& soc, const std::string& text, Diagnostics& notes) {
                      "write it as 10.0, or as the board's libtivision_apps.so.10.0.0");
   }
   std::vector<std::string> offered;
-  for (const Version known : soc.c7x->sdks) offered.push_back(to_string(known));
+  for (const Version known : c7x_of(soc).sdks) offered.push_back(to_string(known));
   if (!is_listed_sdk(*sdk)) {
     notes.push_back({Severity::warning, "unlisted-version",
                      fmt::format("SDK {} is not in TI's table, so no tools are checked against it",

@@ -10,8 +10,8 @@ namespace {
 
 double bytes_per_second(int64_t width, double clock) { return static_cast<double>(width) * clock; }
 
-EngineBuilders& engine_builders() {
-  static EngineBuilders builders = built_in_engine_builders();
+auto& engine_builders() {
+  static std::map<const Hardware*, EngineBuilder> builders;
   return builders;
 }
 
@@ -66,10 +66,7 @@ void Soc::restart() {
 
 Trace Soc::ddr_trace(Picoseconds span) const {
   const DdrCounters& counters = ddr_.value().counters();
-  Trace trace{.latency = span,
-              .row_hits = counters.row_hits,
-              .row_misses = counters.row_misses,
-              .statistics = read_counters(*this)};
+  Trace trace{.latency = span, .statistics = read_counters(*this)};
   for (size_t initiator = 0; initiator < counters.traffic.size(); ++initiator) {
     if (counters.traffic[initiator].bytes_per_window.empty()) continue;
     DdrTraffic& traffic = trace.ddr.emplace_back(counters.traffic[initiator]);

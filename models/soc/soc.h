@@ -76,8 +76,6 @@ class Soc : public sc_core::sc_module {
 
 // Adds a family's SRAMs and engines to an SoC that is being constructed.
 using EngineBuilder = void (*)(Soc& soc);
-using EngineBuilders = std::map<const Hardware*, EngineBuilder>;
 void register_engines(const Hardware& hardware, EngineBuilder builder);
-EngineBuilders built_in_engine_builders();
 
 }  // namespace npusim

@@ -28,6 +28,7 @@ struct EngineKind {
   std::string_view name;
   Stages stages = Stages::one;
   bool per_core = true;  // If not, one serves all the cores.
+  // The Arm cores have neither: their rules are in firmware/engine_rules.cpp.
   bool (*takes)(Op op) = nullptr;
   bool (*reaches)(Queue queue, Region region) = nullptr;
   size_t longest_chain = 0;
@@ -104,9 +105,8 @@ class Hardware {
 
 // The registry. A family must outlive the program's use of npusim, and be added before any.
 const std::vector<const Hardware*>& hardware_families();
-void register_hardware(
-    const Hardware& hardware);  // Throws std::logic_error if an engine's name or number is taken.
-std::vector<const Hardware*> built_in_hardware();
+// Throws std::logic_error if an engine's name or number is taken.
+void register_hardware(const Hardware& hardware);
 
 const std::vector<EngineKind>& engine_kinds();  // The Arm cores first.
 const EngineKind* find_engine(Engine engine);   // Null if no family has it.

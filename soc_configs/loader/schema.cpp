@@ -201,12 +201,6 @@ std::vector<Field> fields_of(SocConfig& soc) {
   return fields;
 }
 
-void add_section(SocConfig& soc, std::string_view name) {
-  for (const SectionKind& kind : all_sections()) {
-    if (kind.name == name) kind.add(soc);
-  }
-}
-
 SocConfig soc_with_every_section() {
   SocConfig soc;
   for (const SectionKind& kind : all_sections()) kind.add(soc);

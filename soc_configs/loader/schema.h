@@ -62,35 +62,28 @@ void describe_dma(Section s, DmaConfig& c);
 void describe_sram(Section s, SramConfig& c);
 void describe_weights(Section s, WeightsConfig& c);
 
-// A section that is a member of SocConfig.
-template <typename Config, typename Owner>
-SectionKind section_kind(std::string name, std::optional<Config> Owner::*member,
+// A section that is a member of SocConfig: an SRAM, or `weights`.
+template <typename Config>
+SectionKind section_kind(std::string name, std::optional<Config> SocConfig::*member,
                          void (*describe)(Section, Config&)) {
-  return {std::move(name),
-          [member](SocConfig& soc) {
-            if (!(soc.*member)) (soc.*member).emplace();
-          },
+  return {std::move(name), [member](SocConfig& soc) { (soc.*member).emplace(); },
           [member, describe](SocConfig& soc, Section keys) {
             if (auto& config = soc.*member) describe(std::move(keys), *config);
           }};
 }
 
-// A section of any other type. SocConfig::section gives it.
+// A section of the family's own. SocConfig::section gives it.
 template <typename Config>
 SectionKind section_kind(const std::string& name, void (*describe)(Section, Config&)) {
-  return {name, [name](SocConfig& soc) { soc.other_sections.try_emplace(name, Config()); },
+  return {name, [name](SocConfig& soc) { soc.sections[name] = Config(); },
           [name, describe](SocConfig& soc, Section keys) {
-            const auto found = soc.other_sections.find(name);
-            if (found != soc.other_sections.end())
-              describe(std::move(keys), std::any_cast<Config&>(found->second));
+            if (soc.sections.contains(name)) describe(std::move(keys), soc.section<Config>(name));
           }};
 }
 
 // The fields of every section that `soc` has.
 std::vector<Field> fields_of(SocConfig& soc);
 
-// Gives `soc` the optional section of that name, if there is one.
-void add_section(SocConfig& soc, std::string_view name);
 SocConfig soc_with_every_section();
 
 // A Markdown table of every key.

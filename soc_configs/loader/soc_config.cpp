@@ -4,23 +4,10 @@
 #include <array>
 #include <cmath>
 
-#include "soc_configs/loader/schema.h"
-
 namespace npusim {
 
 std::string_view name_of(Provenance provenance) {
   return std::array{"published", "derived", "fitted", "assumed"}[static_cast<size_t>(provenance)];
-}
-
-const Hardware* SocConfig::hardware() const {
-  if (family != nullptr) return family;
-  SocConfig copy = *this;  // Fields are bound for writing.
-  for (const Hardware* candidate : hardware_families()) {
-    std::vector<Field> fields;
-    candidate->sections()[0].describe(copy, {fields, ""});
-    if (!fields.empty()) return candidate;
-  }
-  throw std::logic_error("the SoC has no accelerator");
 }
 
 std::optional<Version> SocConfig::version_of(Engine engine) const {

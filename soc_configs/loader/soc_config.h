@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "models/registry/sections.h"
 #include "soc_configs/loader/hardware.h"
 #include "soc_configs/loader/parts.h"
 #include "soc_configs/loader/units.h"
@@ -41,7 +40,7 @@ struct Figure {
   std::string text_for(double other) const;  // Another number as a file would give it.
 };
 
-struct SocConfig : BuiltInSections {
+struct SocConfig {
   std::string name;
   std::string description;
   std::vector<std::string> aliases;
@@ -53,10 +52,12 @@ struct SocConfig : BuiltInSections {
   CpuConfig cpu;
   ValidationConfig validation;
 
-  std::optional<SramConfig> l1;      // Shared by all cores.
-  std::optional<SramConfig> l2, l3;  // Each core has its own.
-  // The sections of a family that a program has registered itself, by name.
-  std::map<std::string, std::any, std::less<>> other_sections;
+  std::optional<SramConfig> l1;                           // Shared by all cores.
+  std::optional<SramConfig> l2, l3;                       // Each core has its own.
+  std::map<std::string, std::any, std::less<>> sections;  // The family's own, by name.
+
+  Version sdk;              // On the board, if the family has SDKs. It starts as the newest.
+  bool sdk_chosen = false;  // By the user.
 
   std::vector<Figure> figures;
   const Hardware* family = nullptr;  // Set by the loader.
@@ -65,8 +66,7 @@ struct SocConfig : BuiltInSections {
   AreaConfig area;
   std::optional<WeightsConfig> weights;  // If the family's engines can exploit zeros.
 
-  // `family` or, in an SoC that a program has filled in, the one whose first section it has.
-  const Hardware* hardware() const;
+  const Hardware* hardware() const { return family; }
   int64_t cores() const { return hardware()->cores(*this); }
   std::optional<Version> version_of(Engine engine) const;  // None if the SoC lacks the engine.
   const Figure* figure(std::string_view key) const;        // Null if there is none.
@@ -75,7 +75,11 @@ struct SocConfig : BuiltInSections {
   double engine_ddr_rate() const;  // What one engine can stream at best.
   template <typename Config>
   const Config& section(const std::string& section_name) const {
-    return std::any_cast<const Config&>(other_sections.at(section_name));
+    return std::any_cast<const Config&>(sections.at(section_name));
+  }
+  template <typename Config>
+  Config& section(const std::string& section_name) {
+    return std::any_cast<Config&>(sections.at(section_name));
   }
 };
 

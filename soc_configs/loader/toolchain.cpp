@@ -14,7 +14,8 @@ namespace {
 std::vector<Condition> conditions_of(const Document* node) {
   std::vector<Condition> conditions;
   if (node == nullptr) return conditions;
-  for (const Document& child : node->children) conditions.push_back({child.key, child.scalars()});
+  for (const Document& child : node->children)
+    conditions.push_back({child.key, child.scalars(), child.place});
   return conditions;
 }
 

@@ -15,6 +15,7 @@ namespace npusim {
 struct Condition {
   std::string fact;
   std::vector<std::string> choices;
+  std::string place = "a toolchain's rules";  // "file:line", if a file has it.
   bool accepts(const std::string& value) const;
 };
 

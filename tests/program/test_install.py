@@ -1,7 +1,7 @@
 """What is installed works by itself, as a program and as a CMake package."""
 
 import re
-import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -35,19 +35,10 @@ def assert_runs(prefix):
 
 
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    return (
-        shutil.copytree(ROOT / "compat", tmp_path_factory.mktemp("users") / "compat") / "programs"
-    )
-
-
-@pytest.fixture(scope="module", params=["today's", "released"])
-def platform(request, prefix, released, tmp_path_factory):
+def platform(prefix, tmp_path_factory):
     add_soc(prefix)
-    examples = released if request.param == "released" else prefix / "share/doc/npusim/examples"
-    build = build_against(
-        prefix, examples / "platform", tmp_path_factory.mktemp("platform"), *STRICT
-    )
+    example = prefix / "share/doc/npusim/examples/platform"
+    build = build_against(prefix, example, tmp_path_factory.mktemp("platform"), *STRICT)
 
     def run(soc, nanoseconds, *quantum):
         printed = call(build / "platform", soc, SHAPES, PICTURE, nanoseconds, *quantum)
@@ -85,9 +76,7 @@ def test_the_platforms_memory_sets_the_pace(platform):
 
 
 @pytest.mark.parametrize("soc", BOTH_FAMILIES)
-def test_a_loosely_timed_platform_gets_the_same_outputs(soc, platform, request):
-    if request.node.callspec.params["platform"] == "released":
-        pytest.skip("the released example has no quantum")
+def test_a_loosely_timed_platform_gets_the_same_outputs(soc, platform):
     loose = platform(soc, 5, 100)
     assert loose["accesses"] == 0
     np.testing.assert_array_equal(loose["output"], platform(soc, 5)["output"])
@@ -109,10 +98,48 @@ def latency_with_4_mebibytes():
     return npusim("run", SHAPES, "--soc", "tda4vm", "--set", "l3.size=4 MiB")["latency_ms"]
 
 
-def test_the_released_manual_and_headers_still_build(prefix, released, tmp_path):
-    build_against(prefix, released / "manual", tmp_path)
-    cores, milliseconds = map(float, call(tmp_path / "manual", SHAPES).split())
-    assert (cores, milliseconds) == (3, pytest.approx(latency_with_4_mebibytes(), rel=1e-5))
+def test_few_headers_are_installed(prefix):
+    assert len(list((prefix / "include").rglob("*.h"))) <= 110
+
+
+def test_the_board_and_the_adapter_build_as_the_data_sheet_shows(prefix, tmp_path):
+    sheet = (ROOT / "docs/reference/hardware.md").read_text()
+    wiring = re.search(r"```cpp\n(.*?)```", sheet, re.S)[1]
+    (tmp_path / "main.cpp").write_text(f"""
+        #include <npusim/accelerator.h>
+        #include "host/driver/board.h"
+        using namespace npusim;
+        struct Memory {{ tlm::tlm_target_socket<> socket; }};
+        void wire(Interconnect& interconnect, Memory& my_memory, uint64_t base, int64_t size) {{
+          {wiring}
+        }}
+        int main() {{ const Board board(load_soc("tda4vm"), {{}}); }}
+    """)
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.25)
+        project(board LANGUAGES CXX)
+        find_package(npusim 0.1 REQUIRED)
+        add_executable(board main.cpp)
+        target_link_libraries(board PRIVATE npusim::models)
+    """)
+    call(build_against(prefix, tmp_path, tmp_path / "build", *STRICT) / "board")
+
+
+@pytest.mark.parametrize("rules, soc", [("tidl", "tda4vm"), ("mdla", "genio-720")])
+def test_a_misspelt_fact_in_a_rule_file_is_an_error(rules, soc, prefix):
+    file = prefix / f"share/npusim/soc_configs/toolchains/{rules}.yaml"
+    shipped = file.read_text()
+    limit = "  - {for: [softmax], need: {kernal: 3}, rule: r, fix: f}\n"
+    file.write_text(shipped.replace("\nlimits:\n", "\nlimits:\n" + limit))
+    line = file.read_text().splitlines(keepends=True).index(limit) + 1
+    try:
+        command = [prefix / "bin/npusim", "run", SHAPES, "--soc", soc]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+    finally:
+        file.write_text(shipped)
+    assert result.returncode == 2
+    assert f"{rules}.yaml:{line}" in result.stderr
+    assert "unknown fact 'kernal'" in result.stderr and "'kernel'" in result.stderr
 
 
 def test_the_manuals_session_runs(prefix, tmp_path):

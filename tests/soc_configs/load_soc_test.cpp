@@ -1,5 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
+#include "models/jacinto/config.h"
 #include "soc_configs/loader/soc_config.h"
 #include "tests/common/scratch.h"
 
@@ -9,7 +10,7 @@ BOOST_AUTO_TEST_CASE(shipped_socs_give_their_data_sheet_rates) {
   const SocConfig ti = load_soc("TDA4VM");
   BOOST_TEST(ti.ddr.peak_bandwidth() == 17.064e9, boost::test_tools::tolerance(1e-6));
   BOOST_TEST(ti.l2.value().size == 448 * 1024);
-  const MdlaConfig mdla = load_soc("G720").mdla.value();
+  const MdlaConfig mdla = load_soc("G720").section<MdlaConfig>("mdla");
   BOOST_TEST(2 * mdla.int8_macs * mdla.clock == 9e12, boost::test_tools::tolerance(0.01));
 }
 
@@ -25,7 +26,7 @@ BOOST_FIXTURE_TEST_CASE(a_file_extends_a_shipped_soc_and_set_wins, Scratch) {
   const std::string path =
       write("my.yaml", "\xEF\xBB\xBFversion: 1\r\nextends: j721e\r\n\r\nL2:\r\n  Size: 1 mib\r\n");
   BOOST_TEST(load_soc(path).l2.value().size == 1 << 20);
-  BOOST_TEST(load_soc(path).mma.value().width == 64);
+  BOOST_TEST(load_soc(path).section<MmaConfig>("mma").width == 64);
   BOOST_TEST(load_soc(path, {"l2.size = 64KiB"}).l2.value().size == 1 << 16);
 }
 
@@ -59,7 +60,7 @@ BOOST_FIXTURE_TEST_CASE(a_key_that_is_left_out_takes_its_default, Scratch) {
     text += "  " + figure.key.substr(dot + 1) + ": \"" + figure.value + "\"\n";
   }
   const SocConfig soc = load_soc(write("my.yaml", text));
-  BOOST_TEST(soc.mma.value().arrays == 1);
+  BOOST_TEST(mma_of(soc).arrays == 1);
   BOOST_TEST(!soc.validation.measured);
 }
 

@@ -11,6 +11,7 @@
 #include "host/compiler/passes/node_facts.h"
 #include "host/compiler/passes/open_sizes.h"
 #include "host/compiler/passes/written_facts.h"
+#include "support/text.h"
 
 namespace npusim {
 namespace {
@@ -46,10 +47,30 @@ std::string fix_for_plain_type(const Node& node, DataType dtype) {
   return "make its tensors float32, or quantise them, where the model first has them";
 }
 
+// A fact that nothing knows would read as 0, and its limit would hold always or never.
+OperatorRules checked_rules(const Toolchain& toolchain, const SocConfig& target) {
+  OperatorRules rules = toolchain.rules();
+  std::vector<std::string> facts = WrittenFacts::names();
+  facts.emplace_back("bits");
+  for (const OperatorLimit& limit : rules.limits) {
+    for (const auto* conditions : {&limit.when, &limit.need}) {
+      for (const auto& [fact, choices, place] : *conditions) {
+        if (lists(facts, fact) || fact.starts_with("attribute.") || toolchain.fact(target, fact))
+          continue;
+        throw Document{.place = place}.error(
+            fmt::format("unknown fact '{}'", fact),
+            fmt::format("did you mean '{}'?", nearest(fact, facts)));
+      }
+    }
+  }
+  return rules;
+}
+
 // Reading their file takes as long as compiling a small model does.
-const OperatorRules& rules_of(const Toolchain& toolchain) {
+const OperatorRules& rules_of(const SocConfig& target) {
   thread_local std::map<const Toolchain*, OperatorRules> known;
-  if (!known.contains(&toolchain)) known.emplace(&toolchain, toolchain.rules());
+  const Toolchain& toolchain = toolchain_of(target);
+  if (!known.contains(&toolchain)) known.emplace(&toolchain, checked_rules(toolchain, target));
   return known.at(&toolchain);
 }
 
@@ -60,7 +81,7 @@ Admission::Admission(const SocConfig& target, Version release, const CompileOpti
     : target_(target),
       options_(options),
       format_(format),
-      rules_(rules_of(toolchain_of(target))),
+      rules_(rules_of(target)),
       release_(rules_.releases.empty() ? release : std::max(release, rules_.releases.front())) {}
 
 std::optional<Refusal> Admission::refuse(const Graph& graph, const Node& node) const {

@@ -253,6 +253,12 @@ int64_t count_wide_axes(const Dims& shape) {
   return std::ssize(shape) - std::ranges::count(shape, 1);
 }
 
+std::vector<std::string> node_fact_names() {
+  std::vector<std::string> names = attribute_names();
+  for (const auto& [name, fact] : facts()) names.emplace_back(name);
+  return names;
+}
+
 std::string node_fact(const Graph& graph, const Node& node, std::string_view name) {
   if (const auto found = facts().find(name); found != facts().end()) {
     return found->second({graph, node});

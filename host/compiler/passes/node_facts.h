@@ -9,6 +9,7 @@ namespace npusim {
 // The value of one of the facts that operator limits test, such as "kernel" or "depthwise". Any
 // other name reads the attribute of that name.
 std::string node_fact(const Graph& graph, const Node& node, std::string_view name);
+std::vector<std::string> node_fact_names();  // With the attributes'.
 
 // The last axis is at place 1. The vendors give a short shape leading axes of size 1.
 int64_t extent_from_end(const Dims& shape, int64_t place);

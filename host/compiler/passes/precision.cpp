@@ -182,10 +182,6 @@ class Retyper {
 
 }  // namespace
 
-void apply_precision(Plan& plan, const NumberFormat& format, const std::vector<Range>& ranges) {
-  apply_precision(plan, format, Observations{ranges});
-}
-
 void apply_precision(Plan& plan, const NumberFormat& format, const Observations& seen) {
   Retyper(plan, format, seen).run();
 }

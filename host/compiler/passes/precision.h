@@ -6,10 +6,7 @@
 
 namespace npusim {
 
-// Gives the offloaded float nodes a type that the accelerator computes in. `ranges` is by the
-// model's values.
-void apply_precision(Plan& plan, const NumberFormat& format, const std::vector<Range>& ranges);
-// The same with all that the samples show, which the format's refinements need.
+// Gives the offloaded float nodes a type that the accelerator computes in.
 void apply_precision(Plan& plan, const NumberFormat& format, const Observations& seen);
 
 // Its outputs are picked from its inputs, so one scale serves both without rounding.

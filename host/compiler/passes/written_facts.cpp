@@ -136,6 +136,13 @@ std::vector<FileNode> WrittenFacts::nodes() const {
   return nodes;
 }
 
+std::vector<std::string> WrittenFacts::names() {
+  std::vector<std::string> names = node_fact_names();
+  names.insert(names.end(), {"becomes", "quantization_form", "merges_patches"});
+  for (const auto& [name, fact] : written_facts()) names.emplace_back(name);
+  return names;
+}
+
 std::string WrittenFacts::fact(const FileNode& node, std::string_view name) const {
   constexpr std::string_view kPrefix = "attribute.";
   const WrittenSubject subject{*node.written, graph_.file.format == ModelFormat::tflite};

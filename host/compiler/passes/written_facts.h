@@ -27,6 +27,7 @@ class WrittenFacts {
   // "attribute.NAME" is an ONNX attribute, or "absent". A name that is no fact about the file's
   // node is one about its main operator: see node_facts.h.
   std::string fact(const FileNode& node, std::string_view name) const;
+  static std::vector<std::string> names();  // Of all but those attributes.
 
  private:
   const Graph& graph_;

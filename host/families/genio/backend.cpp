@@ -16,7 +16,7 @@ namespace {
 
 bool emit_mdla_tiles(Scheduling& context, const Task& task, const Box& box, int32_t core) {
   Program& program = context.program;
-  const MdlaConfig& mdla = context.target.mdla.value();
+  const MdlaConfig& mdla = mdla_of(context.target);
   const TileTarget target{
       .capacity = mdla.buffer_half(),
       .footprint = [&](const Chain& tile, const auto&) { return mdla_buffer_bytes(tile, mdla); },
@@ -56,7 +56,7 @@ bool emit_mdla_tiles(Scheduling& context, const Task& task, const Box& box, int3
 
 class MdlaBackend : public Backend {
   MemoryUse memory(const SocConfig& target) const override {
-    const MdlaConfig& mdla = target.mdla.value();
+    const MdlaConfig& mdla = mdla_of(target);
     return {.pitch = mdla.pitch,
             .channel_step = mdla.input_channel_step,
             .keeps = Space::l1,
@@ -66,7 +66,7 @@ class MdlaBackend : public Backend {
   }
 
   Engine engine(const SocConfig& target, bool bridge) const override {
-    return bridge ? target.mover() : Engine::mdla;
+    return bridge ? mover_engine(target) : Engine::mdla;
   }
 
   // An application that asks for the MDLA's own layouts may have no EDPA to load the stream on.
@@ -74,7 +74,8 @@ class MdlaBackend : public Backend {
                                   const CompileOptions& options) const override {
     const bool shuns_bridges =
         !options.allows_bridges || options.native_inputs || options.native_outputs;
-    if (!target.edpa || shuns_bridges || (node.op != Op::transpose && node.op != Op::convert))
+    if (mover_engine(target) != Engine::edpa || shuns_bridges ||
+        (node.op != Op::transpose && node.op != Op::convert))
       return std::nullopt;
     return Engine::edpa;
   }
@@ -96,7 +97,7 @@ class MdlaBackend : public Backend {
 
   // Every core loads the whole of whichever operand is not divided.
   ChannelSharing sharing(const SocConfig& target, const Chain& product) const override {
-    const int64_t step = target.mdla.value().output_channel_step;
+    const int64_t step = mdla_of(target).output_channel_step;
     return {step, step, product[0].inputs[kData].bytes() > product[0].inputs[kWeights].bytes()};
   }
 };

@@ -103,7 +103,7 @@ class Grouper {
   // The group with the fewest bands that L1 holds. With one band there is nothing to gain.
   std::optional<BandGroup> fit(size_t first, size_t last) const {
     const int64_t height = result(last).shape[kRowAxis];
-    const int64_t step = target_.mdla.value().height_step;
+    const int64_t step = mdla_of(target_).height_step;
     for (int64_t rows = height; rows > 0;
          rows = rows > step ? (rows - 1) / step * step : rows - 1) {
       BandGroup group{first, last, rows};
@@ -119,7 +119,7 @@ class Grouper {
     for_each_memory_operand(tile, [&](const Operand& operand, bool) {
       if (!on_chip(operand)) transfer += ddr_seconds(operand, target_);
     });
-    const MdlaConfig& mdla = target_.mdla.value();
+    const MdlaConfig& mdla = mdla_of(target_);
     const Cycles cycles = mdla_cycles(tile, mdla);
     return std::max(transfer, static_cast<double>(cycles.compute) / mdla.clock) +
            static_cast<double>(cycles.overhead) / mdla.clock;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/families/genio/compiler.h"
+#include "models/genio/config.h"
 
 namespace npusim {
 namespace {
@@ -13,7 +14,7 @@ class Ncc : public Toolchain {
   OperatorRules rules() const override { return load_operator_rules("mdla"); }
 
   NumberChoices numbers(const SocConfig& target) const override {
-    const int generation = target.mdla.value().version.major;
+    const int generation = mdla_of(target).version.major;
     std::vector<Precision> narrow;
     if (generation >= 3) narrow.push_back(Precision::w8a16);
     if (generation >= 5) narrow.push_back(Precision::w4a16);
@@ -25,7 +26,7 @@ class Ncc : public Toolchain {
 
   Version release(const SocConfig& target, const ToolSettings& /*tools*/,
                   Diagnostics& /*notes*/) const override {
-    return target.mdla.value().version;
+    return mdla_of(target).version;
   }
 
   void check(const Program& program, const CompileOptions& options) const override {

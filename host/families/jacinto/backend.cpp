@@ -15,7 +15,7 @@ bool needs_mma(const Task& task) {
 
 // The vector kernels are small enough to stay in the instruction cache.
 void add_kernel_image(Program& program, const SocConfig& target) {
-  const int64_t bytes = std::min(target.c7x.value().configure_bytes, target.l2.value().size);
+  const int64_t bytes = std::min(c7x_of(target).configure_bytes, target.l2.value().size);
   if (bytes == 0 || std::ranges::none_of(program.tasks, needs_mma)) return;
   program.kernel_image = program.append_to({Space::constants}, View({DataType::uint8, {bytes}}));
   if (program.stream.has_values)
@@ -56,8 +56,8 @@ class C7xBackend : public Backend {
 
   bool schedule(Scheduling& context, const Task& task, const Box& box,
                 int32_t core) const override {
-    const C7xConfig& c7x = context.target.c7x.value();
-    const MmaConfig& mma = context.target.mma.value();
+    const C7xConfig& c7x = c7x_of(context.target);
+    const MmaConfig& mma = mma_of(context.target);
     const auto seconds = [&](const Stage& tile) {
       const int64_t array = runs_on_mma(tile) ? mma_cycles(tile, mma) : 0;
       return static_cast<double>(c7x_cycles(tile, c7x).total() + array) / c7x.clock;
@@ -66,7 +66,7 @@ class C7xBackend : public Backend {
                           .mover = {Engine::dru, core},
                           .sram = {Space::l2, core},
                           .capacity = context.target.l2.value().size,
-                          .dma = context.target.dru.value(),
+                          .dma = dru_of(context.target),
                           .compute_seconds = seconds,
                           .channel_step = mma.width};
     if (task.stages[0].op == Op::find_boxes) return schedule_box_bands(context, task, staging);
@@ -100,7 +100,7 @@ class C7xBackend : public Backend {
 
   // TIDL tries the batch, then the channels, then the height.
   ChannelSharing sharing(const SocConfig& target, const Chain& /*product*/) const override {
-    return {.step = target.mma.value().width};
+    return {.step = mma_of(target).width};
   }
 };
 

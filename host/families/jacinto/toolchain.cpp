@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/families/jacinto/compiler.h"
+#include "models/jacinto/config.h"
 #include "models/jacinto/sdk.h"
 
 namespace npusim {
@@ -32,7 +33,7 @@ class Tidl : public Toolchain {
         .emulates_fp32 = true,
         .asymmetric = false,
         .per_channel = false,
-        .has_asymmetric = target.mma.value().asymmetric,
+        .has_asymmetric = mma_of(target).asymmetric,
         .precision_fix =
             "use --precision int16 (tensor_bits=16); fp32 works only with --emulate or --cpu-only",
         .symmetric_fix = "use --activations symmetric (quantization_scale_type=0)"};
@@ -57,8 +58,8 @@ class Tidl : public Toolchain {
   }
 
   std::optional<std::string> fact(const SocConfig& target, std::string_view name) const override {
-    if (name == "vector_bits") return std::to_string(8 * target.c7x.value().vector_width);
-    if (name == "mma_version") return to_string(target.mma.value().version);
+    if (name == "vector_bits") return std::to_string(8 * c7x_of(target).vector_width);
+    if (name == "mma_version") return to_string(mma_of(target).version);
     return std::nullopt;
   }
 

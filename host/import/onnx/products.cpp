@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/import/narrow_types.h"
+#include "host/graph/narrow_types.h"
 #include "host/import/onnx/windows.h"
 #include "support/arithmetic.h"
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-#include "host/import/narrow_types.h"
+#include "host/graph/narrow_types.h"
 #include "host/import/onnx/operators.h"
 #include "support/diagnostic.h"
 #include "support/files.h"

@@ -2,7 +2,7 @@
 
 // The format's compact forms of a constant. Each gives the dense tensor of `type`.
 
-#include "host/import/narrow_types.h"
+#include "host/graph/narrow_types.h"
 #include "host/import/tflite/tensors.h"
 
 namespace npusim::tflite {

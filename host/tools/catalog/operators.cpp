@@ -21,7 +21,7 @@ class Operators : public Subcommand {
   void run(Findings& findings) override {
     std::vector<OperatorRules> families;
     for (const FamilyCompiler& family : family_compilers())
-      families.push_back(family.toolchain->rules());
+      families.insert(families.begin(), family.toolchain->rules());
     std::map<std::vector<std::string>, std::vector<std::string>> rows;
     for (int number = 0; number < op_count(); ++number) {
       const auto op = static_cast<Op>(number);

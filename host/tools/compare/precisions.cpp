@@ -6,6 +6,7 @@
 #include "host/compiler/families.h"
 #include "host/compiler/passes/calibration.h"
 #include "host/report/value_warnings.h"
+#include "host/runtime/accuracy.h"
 #include "host/runtime/evaluator.h"
 #include "host/tools/compare/sensitivity.h"
 #include "models/datapath/executor.h"
@@ -48,11 +49,7 @@ std::vector<LayerLoss> worst_layers(const std::vector<RoundingEffect>& effects,
     for (const size_t source : kept[index].sources) {
       if (deviations[source].relative_noise() > input.relative_noise()) input = deviations[source];
     }
-    by_name[layer.name] = {layer.name,
-                           layer.op,
-                           deviations[index].sqnr_db(),
-                           input.sqnr_db(),
-                           deviations[index].relative_noise() - input.relative_noise(),
+    by_name[layer.name] = {layer.name, layer.op, deviations[index].sqnr_db(), input.sqnr_db(),
                            -10 * std::log10(noises[layer.name])};
   }
   std::vector<LayerLoss> losses;

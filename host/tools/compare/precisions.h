@@ -3,8 +3,8 @@
 // What each precision costs in accuracy, and gains in time.
 
 #include "host/compiler/compiler.h"
+#include "host/graph/deviation.h"
 #include "host/report/report.h"
-#include "host/runtime/accuracy.h"
 
 namespace npusim {
 
@@ -12,7 +12,6 @@ struct LayerLoss {
   std::string name, op;
   double sqnr_db = 0;
   double input_sqnr_db = 0;  // Of its noisiest input; infinite for the model's own.
-  double added_noise = 0;    // The rise in relative noise power from that input to its result.
   double alone_sqnr_db = 0;  // Of the model's outputs, if only this layer were rounded.
 };
 

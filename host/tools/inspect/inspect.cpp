@@ -10,6 +10,7 @@
 #include "host/runtime/vendor_files.h"
 #include "host/tools/inspect/inspection_report.h"
 #include "support/encoding.h"
+#include "support/files.h"
 
 namespace npusim {
 namespace {

@@ -2,15 +2,10 @@
 
 // A board's own time for each layer, beside npusim's.
 
-#include "host/graph/graph.h"
 #include "host/report/json.h"
+#include "host/tools/run/run.h"
 
 namespace npusim {
-
-struct TimedLayer : MeasuredLayer {
-  std::string op;
-  double predicted_us = 0;
-};
 
 // Throws InputError.
 std::vector<MeasuredLayer> read_board_times(const std::string& path,

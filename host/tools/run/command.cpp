@@ -4,6 +4,7 @@
 #include "host/runtime/preparation.h"
 #include "host/runtime/request_options.h"
 #include "host/samples/labels.h"
+#include "host/tools/run/board_times.h"
 #include "host/tools/run/each_soc.h"
 #include "host/tools/run/folder_run.h"
 #include "host/tools/tool/progress.h"

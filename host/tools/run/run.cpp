@@ -11,6 +11,7 @@
 #include "host/runtime/vendor_commands.h"
 #include "host/samples/input_files.h"
 #include "host/samples/labels.h"
+#include "host/tools/run/board_times.h"
 #include "host/tools/run/expectation.h"
 #include "host/tools/run/value_files.h"
 #include "host/tools/run/what_if.h"

@@ -3,9 +3,13 @@
 #include "host/report/pictures/pictures.h"
 #include "host/runtime/outcome.h"
 #include "host/runtime/requests.h"
-#include "host/tools/run/board_times.h"
 
 namespace npusim {
+
+struct TimedLayer : MeasuredLayer {
+  std::string op;
+  double predicted_us = 0;
+};
 
 constexpr size_t kOutputsShown = 8;
 

@@ -30,7 +30,7 @@ class Validate : public Subcommand {
   void check_stream(Findings& findings) const {
     const SocConfig soc = load_soc(soc_, findings.diagnostics);
     SourceNames names;
-    const Stream stream = load_stream(path_, names);
+    const Stream stream = load_stream(path_, &names);
     add_to_json(findings.json, make_report(stream, soc.name, nullptr));
     findings.add(validate(stream, soc, {.strict = strict_, .strays = names.strays}));
     if (has_errors(findings.diagnostics)) return;

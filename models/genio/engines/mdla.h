@@ -5,6 +5,7 @@
 #include "models/engine/array_counters.h"
 #include "models/engine/pipelined_engine.h"
 #include "models/engine/unit_counters.h"
+#include "models/genio/config.h"
 #include "soc_configs/loader/soc_config.h"
 
 namespace npusim {

@@ -10,9 +10,9 @@ namespace npusim {
 
 void add_genio_engines(Soc& soc) {
   const SocConfig& config = soc.config();
-  const MdlaConfig& mdla = config.mdla.value();
+  const MdlaConfig& mdla = mdla_of(config);
   soc.add_sram({Space::l1}, config.l1.value());
-  soc.add_dma({config.mover()}, config.dma(config.mover()));
+  soc.add_dma({mover_engine(config)}, mover_of(config));
   const double rate = static_cast<double>(mdla.port_width) * mdla.clock;
   for (int32_t core = 0; core < mdla.cores; ++core) {
     const Queue queue{Engine::mdla, core};

@@ -3,6 +3,7 @@
 #include "models/datapath/datapath.h"
 #include "models/engine/array_counters.h"
 #include "models/engine/unit_counters.h"
+#include "models/jacinto/config.h"
 #include "models/protocol/burst.h"
 #include "soc_configs/loader/soc_config.h"
 

@@ -1,6 +1,7 @@
 #include <boost/test/unit_test.hpp>
 #include <cstring>
 
+#include "models/genio/config.h"
 #include "tests/firmware/validator/streams.h"
 
 namespace npusim {
@@ -31,7 +32,7 @@ BOOST_AUTO_TEST_CASE(each_rule_has_its_code) {
   }
   BOOST_TEST(codes_on(kMdla, fills) == "bad-command");
 
-  const int64_t buffer = genio().mdla.value().buffer_banks * genio().mdla.value().bank_size;
+  const int64_t buffer = mdla_of(genio()).buffer_banks * mdla_of(genio()).bank_size;
   for (const int64_t bytes : {buffer, buffer + 1}) {
     BOOST_TEST(
         codes_on(kMdla, {copy(strided(kInput, 0, {bytes}, {0}), run_of(kScratch, 0, bytes))}) ==

@@ -13,6 +13,7 @@
 #include "host/graph/interpreter.h"
 #include "models/datapath/datapath.h"
 #include "models/datapath/executor.h"
+#include "models/genio/config.h"
 #include "tests/host/compiler/random_graph.h"
 
 namespace npusim {
@@ -56,7 +57,7 @@ CompileOptions any_options(Dice& dice, const RandomModel& model, const SocConfig
   CompileOptions options{.cores = dice.up_to(static_cast<int>(soc.cores())), .keep_plan = true};
   const std::vector<Node>& nodes = model.graph.nodes;
   if (dice.one_in(5)) options.denied_layers = {dice.among(nodes).origins[0].name};
-  if (soc.mdla) {
+  if (is_genio(soc)) {
     options.optimization = dice.one_in(4) ? dice.up_to(2) - 1 : 2;
     options.native_inputs = dice.one_in(2);
     options.native_outputs = dice.one_in(2);

@@ -7,6 +7,7 @@
 #include "firmware/fault.h"
 #include "models/datapath/datapath.h"
 #include "models/datapath/executor.h"
+#include "models/genio/config.h"
 #include "tests/host/driver/streams.h"
 
 namespace npusim {
@@ -14,9 +15,9 @@ namespace {
 
 // Loads, convolves and stores eight tiles, with the Arm cores copying alongside.
 Stream tiled_stream(const SocConfig& soc) {
-  const Queue mover{soc.mdla ? Engine::edma : Engine::dru};
-  const Queue core{soc.mdla ? Engine::mdla : Engine::c7x};
-  const Region near = soc.mdla ? kL1 : kL2;
+  const Queue mover{is_genio(soc) ? Engine::edma : Engine::dru};
+  const Queue core{is_genio(soc) ? Engine::mdla : Engine::c7x};
+  const Region near = is_genio(soc) ? kL1 : kL2;
   constexpr uint32_t kTiles = 8;
   constexpr int64_t kTile = 4096;
   std::vector<Command> commands = {{mover, {}, {}, {copy(kConstants, near, kTile)}},
@@ -37,7 +38,8 @@ Stream tiled_stream(const SocConfig& soc) {
 
 std::string text_of(const Trace& trace) {
   std::ostringstream text;
-  text << trace.latency << ' ' << trace.row_hits << ' ' << trace.row_misses << '\n';
+  text << trace.latency << ' ' << value_of(trace.statistics, "ddr.row_hits") << ' '
+       << value_of(trace.statistics, "ddr.row_misses") << '\n';
   for (const CommandEvent& e : trace.commands) {
     for (const int64_t value : {e.start, e.end, e.overhead, e.compute, e.ddr_time, e.sram_time,
                                 e.ddr_read_bytes, e.ddr_write_bytes, e.sram_bytes}) {
@@ -144,7 +146,7 @@ BOOST_AUTO_TEST_CASE(the_driver_validates_before_it_loads) {
   const SocConfig soc = load_soc("genio-720");
   Board board(soc);
   Stream stream = stream_of({{{Engine::edma}, {}, {}, {copy(kL1, kOutput, 64)}}});
-  stream.engines = {{Engine::edma, soc.edma.value().version}};
+  stream.engines = {{Engine::edma, mover_of(soc).version}};
   expect_rejection([&] { board.load(stream); }, "uninitialized-read", "bytes 0 to 63 of l1");
 }
 

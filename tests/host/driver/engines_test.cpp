@@ -1,4 +1,6 @@
 #include "models/datapath/executor.h"
+#include "models/genio/config.h"
+#include "models/jacinto/config.h"
 #include "tests/host/driver/streams.h"
 
 namespace npusim {
@@ -15,9 +17,9 @@ SocConfig pinned_genio() {
   SocConfig soc = genio();
   soc.interconnect = {1e9, 64, 40, 16 * kKiB, 4, 40e9};
   soc.l1 = {256 * kKiB, 1e9, 64, 10};
-  DmaConfig& edma = soc.edma.value();
+  DmaConfig& edma = mover_of(soc);
   edma = {edma.version, 1e9, 32, 200, 1, 4};
-  MdlaConfig& mdla = soc.mdla.value();
+  MdlaConfig& mdla = mdla_of(soc);
   mdla.int8_macs = 256;
   mdla.pointwise_utilization = 1;
   mdla.command_cycles = 140;
@@ -31,15 +33,15 @@ SocConfig pinned_jacinto() {
   soc.command_processor = {1e9, 8, 20, 20};
   soc.l2 = {448 * kKiB, 1e9, 128, 10};
   soc.l3 = {4 * kMiB, 1e9, 64, 30};
-  soc.dru = {{1, 0}, 1e9, 64, 100, 1, 1};
-  soc.c7x = {{1, 0}, 1, 1e9, 64, 2, 8, 300, 10'000};
-  soc.mma = {.version = {1, 0},
-             .width = 64,
-             .arrays = 1,
-             .block_cycles = 56,
-             .row_cycles = 1,
-             .depthwise_row_cycles = 1,
-             .group_cycles = 40};
+  dru_of(soc) = {{1, 0}, 1e9, 64, 100, 1, 1};
+  c7x_of(soc) = {{1, 0}, 1, 1e9, 64, 2, 8, 300, 10'000};
+  mma_of(soc) = {.version = {1, 0},
+                 .width = 64,
+                 .arrays = 1,
+                 .block_cycles = 56,
+                 .row_cycles = 1,
+                 .depthwise_row_cycles = 1,
+                 .group_cycles = 40};
   soc.cpu = {"test", 2, 2e9, 2, 2, 4, 2, 1, 6, 4000, 250e-6};
   soc.driver = {.call_time = 300e-6};
   return soc;
@@ -205,8 +207,8 @@ BOOST_AUTO_TEST_CASE(mdla_hides_loads_and_keeps_weights) {
 
 BOOST_AUTO_TEST_CASE(mdla_runs_a_command_over_half_its_buffer_alone) {
   SocConfig soc = pinned_genio();
-  soc.mdla.value().buffer_banks = 16;
-  soc.mdla.value().bank_size = 4096;
+  mdla_of(soc).buffer_banks = 16;
+  mdla_of(soc).bank_size = 4096;
   Board board(soc);
   for (const int64_t bytes : {32 * kKiB, 32 * kKiB + 1}) {
     const auto events = events_of(board, {on(Engine::mdla, copy(kInput, kScratch, bytes)),

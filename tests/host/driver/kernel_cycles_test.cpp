@@ -35,7 +35,7 @@ BOOST_AUTO_TEST_CASE(the_mma_takes_as_long_as_the_vendors_kernels) {
       {matrix_kernel(255, 255, 255), 4521},
       {matrix_kernel(2048, 64, 64), 2306},
       {accumulating, 5190}};
-  const MmaConfig mma = load_soc("am68a").mma.value();
+  const MmaConfig mma = load_soc("am68a").section<MmaConfig>("mma");
   for (const auto& [kernel, cycles] : published) {
     const double ratio = static_cast<double>(mma_cycles(kernel, mma)) / cycles;
     BOOST_TEST_MESSAGE(cycles << " cycles: " << ratio);

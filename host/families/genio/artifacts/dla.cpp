@@ -11,6 +11,7 @@
 #include "firmware/bytes.h"
 #include "firmware/stream.h"
 #include "host/import/import.h"
+#include "models/genio/config.h"
 #include "soc_configs/loader/toolchain.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -173,7 +174,7 @@ Inspection inspect_dla(const std::string& file, const SocConfig* board) {
 
   const std::vector<int> cores = version_numbers(options.value("--num-mdla"));
   const std::vector<EngineNeed> needs = needs_of(result.targets, cores.empty() ? 1 : cores[0]);
-  if (needs.empty() && !board->mdla) {
+  if (needs.empty() && !is_genio(*board)) {
     result.judge({{Severity::error, "unsupported-target",
                    fmt::format("{} is for MediaTek's engines, which {} lacks", file, board->name),
                    fmt::format("compile the source model for {}", board->name)}});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/genio/config.h"
 #include "soc_configs/loader/toolchain.h"
 #include "support/text.h"
 
@@ -17,10 +18,10 @@ Version version_in(const std::string& target) {
 }
 
 void set_mover(SocConfig& target, const std::string& mover) {
-  DmaConfig dma = target.dma(target.edpa ? Engine::edpa : Engine::edma);
+  DmaConfig dma = mover_of(target);
   dma.version = version_in(mover);
-  target.edma = target.edpa = std::nullopt;
-  (mover.starts_with("edpa") ? target.edpa : target.edma) = dma;
+  target.sections.erase(std::string(name_of(mover_engine(target))));
+  target.sections[mover.substr(0, kEngineLetters)] = dma;
 }
 
 struct Choice {
@@ -77,7 +78,7 @@ void NccOptions::declare(const Options& options) {
 }
 
 SocConfig NccOptions::target(const SocConfig* board) const {
-  if (board != nullptr && (!board->mdla || *this == NccOptions{})) return *board;
+  if (board != nullptr && (!is_genio(*board) || *this == NccOptions{})) return *board;
   const Document table = read_toolchain_file("neuron");
   const Choice choice =
       read_arch(split(lower_case(edma.empty() ? arch : arch + ",edma" + edma), ", "), table);
@@ -86,13 +87,13 @@ SocConfig NccOptions::target(const SocConfig* board) const {
   }
   SocConfig target = board != nullptr ? *board : load_soc(choice.mdla->at("like").scalar());
   if (choice.mdla != nullptr) {
-    target.mdla.value().version = version_in(choice.mdla->key);
+    mdla_of(target).version = version_in(choice.mdla->key);
     set_mover(target, choice.mdla->at("mover").scalar());
   }
   if (!choice.mover.empty()) set_mover(target, choice.mover);
   if (board == nullptr) {
     target.name = choice.mdla->key;
-    target.mdla.value().cores = cores.value_or(1);
+    mdla_of(target).cores = cores.value_or(1);
     target.l1.value().size = 0;
   }
   if (l1_kibibytes) target.l1.value().size = *l1_kibibytes * 1024;

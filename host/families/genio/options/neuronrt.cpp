@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "models/genio/config.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -26,23 +27,23 @@ std::string NeuronrtOptions::path_to_run(const std::string& model) const {
 // The vendor publishes the steps but not which boost picks which, so they are spread evenly.
 void NeuronrtBoost::set_clock(SocConfig& soc, Diagnostics& notes) const {
   if (!boost) return;
-  if (!soc.mdla) {
+  if (!is_genio(soc)) {
     notes.push_back({Severity::warning, "option-ignored", fmt::format("{} has no boost", soc.name),
                      "leave out -b"});
     return;
   }
-  std::vector<double> steps = soc.mdla->slower_clocks;
-  std::erase_if(steps, [&](double step) { return step >= soc.mdla->clock; });
-  steps.push_back(soc.mdla->clock);
+  std::vector<double> steps = mdla_of(soc).slower_clocks;
+  std::erase_if(steps, [&](double step) { return step >= mdla_of(soc).clock; });
+  steps.push_back(mdla_of(soc).clock);
   std::ranges::sort(steps);
   const size_t top = steps.size() - 1, step = (*boost * top + 50) / 100;
-  soc.mdla->clock = steps[step];
-  if (step == top || soc.mdla->slowest_bus_clock == 0) return;
+  mdla_of(soc).clock = steps[step];
+  if (step == top || mdla_of(soc).slowest_bus_clock == 0) return;
 
   // All of the APU shares one voltage, so the rest of it steps down too.
-  const double least = std::min(soc.mdla->slowest_bus_clock / soc.interconnect.clock, 1.0);
+  const double least = std::min(mdla_of(soc).slowest_bus_clock / soc.interconnect.clock, 1.0);
   const double share = std::lerp(least, 1, static_cast<double>(step) / static_cast<double>(top));
-  DmaConfig& mover = (soc.edpa ? soc.edpa : soc.edma).value();
+  DmaConfig& mover = mover_of(soc);
   for (double* clock : {&soc.interconnect.clock, &soc.l1.value().clock, &mover.clock,
                         &soc.command_processor.clock}) {
     *clock *= share;

@@ -8,6 +8,7 @@
 #include "host/artifacts/log_text.h"
 #include "host/families/jacinto/artifacts/cycle_table.h"
 #include "host/families/jacinto/artifacts/layer_nodes.h"
+#include "models/jacinto/config.h"
 #include "models/jacinto/hardware.h"
 #include "support/text.h"
 
@@ -36,7 +37,7 @@ Diagnostics check_for_timing(const TidlFolder& folder, const SocConfig& soc) {
     one.severity = Severity::warning;
     one.message += "; the time is that of the same layers, compiled again";
   }
-  if (soc.c7x && soc.sdk_chosen)
+  if (is_jacinto(soc) && soc.sdk_chosen)
     std::ranges::move(check_release(folder.marks, soc), std::back_inserter(found));
   return found;
 }
@@ -83,11 +84,11 @@ Graph graph_of_layers(TidlFolder folder) {
   const auto kept = std::make_shared<const TidlFolder>(std::move(folder));
   network.check = [kept](const SocConfig& soc) { return check_for_timing(*kept, soc); };
   network.read_times = [kept](const std::string& path, const SocConfig& soc) {
-    if (!soc.c7x) {
+    if (!is_jacinto(soc)) {
       throw InputError("usage", fmt::format("{} has no C7x to count cycles of", soc.name),
                        "give the board's SoC");
     }
-    return read_cycle_tables(plain_log(read_log(path)), path, *kept, soc.c7x->clock);
+    return read_cycle_tables(plain_log(read_log(path)), path, *kept, c7x_of(soc).clock);
   };
   graph.file.compiled = std::move(network);
   return graph;

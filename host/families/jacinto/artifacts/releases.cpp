@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "models/jacinto/config.h"
 #include "models/jacinto/sdk.h"
 #include "soc_configs/loader/toolchain.h"
 #include "support/text.h"
@@ -87,7 +88,7 @@ bool differs_in_size(const ReleaseMarks& marks, const std::string& sdk) {
 Diagnostic mismatch(const ReleaseMarks& marks, const SocConfig& soc, const std::string& tools) {
   std::vector<std::string> offered = releases_with(marks);
   std::erase_if(offered, [&](const std::string& sdk) {
-    return std::ranges::count(soc.c7x.value().sdks, parse_version(sdk).value()) == 0;
+    return std::ranges::count(c7x_of(soc).sdks, parse_version(sdk).value()) == 0;
   });
   return {
       Severity::error, "sdk-mismatch",

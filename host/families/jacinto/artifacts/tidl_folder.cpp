@@ -10,6 +10,7 @@
 #include "host/families/jacinto/artifacts/placement.h"
 #include "host/families/jacinto/artifacts/ports.h"
 #include "host/import/import.h"
+#include "models/jacinto/config.h"
 #include "models/jacinto/hardware.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -268,13 +269,13 @@ Inspection inspect_tidl_folder(const TidlFolder& folder, const SocConfig* board)
   };
   if (folder.marks.stamp || folder.marks.io_bytes) add(check_marks(folder.marks));
   if (board != nullptr) add(check_device(folder, *board));
-  const bool has_sdk = board != nullptr && board->c7x && board->sdk_chosen;
+  const bool has_sdk = board != nullptr && is_jacinto(*board) && board->sdk_chosen;
   if (has_sdk) add(check_release(folder.marks, *board));
   if (board == nullptr) {
     result.diagnostics.insert(result.diagnostics.end(), found.begin(), found.end());
     return result;
   }
-  if (!has_sdk && board->c7x) {
+  if (!has_sdk && is_jacinto(*board)) {
     add({{Severity::note, "sdk-unknown", "whether it loads depends on the board's SDK",
           "give --sdk the name of the board's /usr/lib/libtivision_apps.so.*"}});
   }

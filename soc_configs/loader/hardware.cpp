@@ -1,11 +1,10 @@
-// The registry of soc_configs/loader/hardware.h. It is here since it knows the Arm cores' rules.
+#include "soc_configs/loader/hardware.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "firmware/command.h"
 #include "soc_configs/loader/soc_config.h"
 
 namespace npusim {
@@ -15,12 +14,7 @@ class Families {
  public:
   Families() {
     places_.fill(-1);
-    add_kind({.engine = Engine::cpu,
-              .name = "cpu",
-              .per_core = false,
-              .takes = [](Op op) { return op != Op::configure && op != Op::select_boxes; },
-              .reaches = [](Queue, Region region) { return is_ddr(region.space); }});
-    for (const Hardware* hardware : built_in_hardware()) add(*hardware);
+    add_kind({.engine = Engine::cpu, .name = "cpu", .per_core = false});
   }
 
   void add(const Hardware& hardware) {

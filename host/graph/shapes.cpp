@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/import/node_importer.h"
+#include "host/graph/graph_builder.h"
 #include "support/arithmetic.h"
 
 namespace npusim {

@@ -1,4 +1,4 @@
-#include "host/import/narrow_types.h"
+#include "host/graph/narrow_types.h"
 
 #include <cstring>
 
