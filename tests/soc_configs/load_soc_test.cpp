@@ -1,5 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
+#include "models/genio/config.h"
 #include "models/jacinto/config.h"
 #include "soc_configs/loader/soc_config.h"
 #include "tests/common/scratch.h"
