@@ -39,8 +39,4 @@ DmaUnits dma_units(const Stage& descriptor, const DmaConfig& dma) {
   return units;
 }
 
-Cycles dma_cycles(const Stage& descriptor, const DmaConfig& dma) {
-  return {dma.descriptor_cycles, dma_units(descriptor, dma).slowest()};
-}
-
 }  // namespace npusim
