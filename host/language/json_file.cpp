@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/diagnostic.h"
+#include "support/encoding.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -17,7 +18,7 @@ nlohmann::json parse_json_object(std::string_view text, const std::string& file,
     return true;
   };
   try {
-    nlohmann::json json = nlohmann::json::parse(text, shallow);
+    nlohmann::json json = nlohmann::json::parse(text_of(text), shallow);
     if (json.is_object()) return json;
   } catch (const nlohmann::json::exception& error) {
     throw InputError("invalid-model",

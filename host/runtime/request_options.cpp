@@ -214,6 +214,9 @@ const OptionEntry& file_option(const std::string& key, const Document& node, Pla
   bool exists = false;
   for (const OptionEntry& entry : run_options()) {
     if (entry.name == name && entry.holds(place)) return entry;
+    if (entry.name == name && place == kInWorkloadModel && entry.holds(kWithWorkload))
+      throw node.error(fmt::format("'{}' holds for the whole workload", key),
+                       fmt::format("give {} on the command line", name));
     exists = exists || entry.name == name;
     if (entry.holds(place)) allowed.push_back(entry.name.substr(2));
   }

@@ -7,15 +7,31 @@ namespace {
 
 constexpr double kInterferenceSpread = 0.15;  // Assumed, as the logarithm of a factor.
 
-// A model's range is that of its whole stream, since a workload's trace has no layers.
+// Each doubt counts by its share of the worst frame, or in full if no frame returned.
+std::vector<Doubt> doubts_about(const Stream& stream, const SocConfig& soc, const ModelTrace& model,
+                                const std::optional<LatencyFigures>& latency) {
+  if (!latency || model.worst_commands.empty()) return doubts_about(stream, soc);
+  Trace frame;
+  frame.latency = from_seconds(latency->worst_ms / 1e3);
+  frame.commands = model.worst_commands;
+  Timing timing = make_report(stream, soc.name, &frame).timing.value();
+  weigh_evidence(stream, soc, timing);
+  return timing.doubts;
+}
+
 void add_ranges(const std::vector<PeriodicModel>& models, const SocConfig& soc, bool interferes,
                 WorkloadReport& report, Diagnostics& notes) {
   for (size_t index = 0; index < models.size(); ++index) {
-    std::vector<Doubt> doubts = doubts_about(*models[index].stream, soc);
+    std::vector<Doubt> doubts = doubts_about(*models[index].stream, soc, report.trace.models[index],
+                                             report.models[index].latency);
     for (const Diagnostic& note : caveats(soc, doubts)) {
       if (std::ranges::count(notes, note.message, &Diagnostic::message) == 0) notes.push_back(note);
     }
     if (interferes) doubts.push_back({"interference", 1, kInterferenceSpread});
+    std::vector<Doubt>& all = report.whole.timing.value().doubts;
+    for (const Doubt& doubt : doubts) {
+      if (std::ranges::count(all, doubt.cause, &Doubt::cause) == 0) all.push_back(doubt);
+    }
     if (std::optional<LatencyFigures>& latency = report.models[index].latency)
       latency->worst_range_ms = likely_range(latency->worst_ms, soc, doubts);
   }

@@ -43,7 +43,7 @@ def generated_endings():
     """By page: the text that it ends in, whose first line shows where that begins."""
     return {
         "docs/reference/commands.md": commands_page(),
-        "docs/reference/diagnostics.md": call(PROGRAM, "diagnostics"),
+        "docs/reference/diagnostics.md": call(PROGRAM, "diagnostics", "--markdown"),
         "docs/reference/soc-files.md": call(PROGRAM, "socs", "--keys"),
         "docs/reference/operators.md": call(PROGRAM, "operators"),
     }

@@ -51,7 +51,7 @@ class Result:
 
 @functools.cache
 def known_codes():
-    return set(re.findall(r"^\| `([^`]+)`", call(PROGRAM, "diagnostics"), re.M))
+    return set(re.findall(r"^\| `([^`]+)`", call(PROGRAM, "diagnostics", "--markdown"), re.M))
 
 
 def npusim(*words, status=0, program=PROGRAM, **popen):

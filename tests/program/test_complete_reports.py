@@ -38,10 +38,9 @@ def test_a_workload_of_one_model_has_its_range(tmp_path):
     (tmp_path / "load.yaml").write_text(
         f"version: 1\nsoc: am62a\nduration: 10 ms\nmodels: [{{model: {SHAPES}, rate: 50 fps}}]\n"
     )
-    low, high = npusim("run", tmp_path / "load.yaml")["latency_range_ms"]
-    alone = npusim("run", SHAPES, *TARGET)["latency_range_ms"]
-    # A workload has no times by layer, so each doubt counts in full.
-    assert 0 < low <= alone[0] and alone[1] <= high
+    assert npusim("run", tmp_path / "load.yaml")["latency_range_ms"] == pytest.approx(
+        npusim("run", SHAPES, *TARGET)["latency_range_ms"], rel=1e-3
+    )
 
 
 def test_a_study_takes_any_compile_option(tmp_path):

@@ -184,3 +184,20 @@ def test_a_copy_finds_its_options_from_another_folder(model, tmp_path, monkeypat
     )
     monkeypatch.chdir("/")
     check(pickle.loads(pickle.dumps(session)))
+
+
+def test_failures_are_raised_where_sigchld_is_ignored(model):
+    usual = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        with pytest.raises(npusim.Rejected):
+            npusim.run(model, "tda4vm", max_latency=0.001)
+        with pytest.raises(npusim.InputError):
+            npusim.run(model, "no-such-soc")
+    finally:
+        signal.signal(signal.SIGCHLD, usual)
+
+
+def test_one_feed_is_one_sample(model):
+    feed = {"x": FRAMES[0]}
+    alone, listed = (npusim.compare(model, "tda4vm", samples) for samples in (feed, [feed]))
+    assert alone["precisions"] == listed["precisions"]

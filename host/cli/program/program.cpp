@@ -83,13 +83,14 @@ const std::vector<Entry> kCommands = {
 };
 
 // A calling program needs the diagnostics of exit 2 as well, for which no report is written.
-void tell(const Diagnostics& diagnostics) {
+// It needs the status too, which is lost to one that ignores SIGCHLD.
+void tell(const Diagnostics& diagnostics, int status) {
   const char* format = std::getenv("NPUSIM_DIAGNOSTICS");
   if (format == nullptr || std::string_view(format) != "json") {
     fmt::print(stderr, "{}", terminal_text(diagnostics));
     return;
   }
-  Json json;
+  Json json = {{"status", status}};
   add_to_json(json, diagnostics);
   fmt::print("{}\n", json.dump(-1, ' ', true, Json::error_handler_t::replace));
 }
@@ -146,7 +147,7 @@ int run_program(const std::vector<std::string>& words) {
     });
   }
   if (std::fflush(stdout) != 0) findings.merge({kBadInput, {lost_output(std::strerror(errno))}});
-  tell(findings.diagnostics);
+  tell(findings.diagnostics, findings.status);
   return findings.status;
 }
 

@@ -1,7 +1,7 @@
 """The program's commands. A keyword argument that is not named here is the option of that name."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +25,7 @@ def _command(
         options = options | {"calibrate": sample_folder(options.get("calibrate"), scratch)}
         files = [
             f"--input={file}"
-            for number, sample in enumerate(samples)
+            for number, sample in enumerate([samples] if isinstance(samples, Mapping) else samples)
             for file in save_inputs(sample, Path(scratch, str(number)))
         ]
         words = [name, *map(path_word, paths), *words_for(options), *files]

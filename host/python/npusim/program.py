@@ -85,12 +85,15 @@ def converse(
             env=os.environ | {"NPUSIM_DIAGNOSTICS": "json"},
         )
         text, _, last_line = done.stdout.decode(errors="replace").rstrip().rpartition("\n")
-        if done.returncode == 2:
-            raise InputError(Diagnostic.all_in(json.loads(last_line)))
-        if done.returncode not in (0, 1) or not file.exists():
+        if done.returncode not in (0, 1, 2) or not last_line.startswith('{"status":'):
             raise died(done.returncode, done.stderr or b"")
+        outcome = json.loads(last_line)
+        if outcome["status"] == 2:
+            raise InputError(Diagnostic.all_in(outcome))
+        if not file.exists():
+            raise died(outcome["status"], done.stderr or b"")
         report: Report = json.loads(file.read_bytes())
-    if done.returncode == 1:
+    if outcome["status"] == 1:
         raise Rejected(Diagnostic.all_in(report), report)
     return report, text
 

@@ -2,6 +2,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "diagnostic_table.h"
 #include "host/tools/tool/subcommand.h"
@@ -10,10 +11,16 @@
 namespace npusim {
 namespace {
 
+std::string without_links(const std::string& markdown) {
+  static const std::regex kLink(R"(\[([^\]]*)\]\([^)]*\))");
+  return std::regex_replace(markdown, kLink, "$1");
+}
+
 class CodeList : public Subcommand {
  public:
   explicit CodeList(const Options& options) {
     options.text("CODE", "", wanted_, "The one code to explain");
+    options.flag("--markdown", markdown_, "Prints the manual's tables");
   }
 
   void run(Findings& findings) override {
@@ -27,11 +34,15 @@ class CodeList : public Subcommand {
         const auto statuses = entry.second[0].as<std::vector<std::string>>();
         const std::string meaning = entry.second[1].Scalar();
         findings.json["codes"][code] = {{"meaning", meaning}, {"statuses", statuses}};
-        rows += fmt::format("| `{}` | {} | {} |\n", code, meaning, join(statuses));
+        rows += markdown_
+                    ? fmt::format("| `{}` | {} | {} |\n", code, meaning, join(statuses))
+                    : fmt::format("  {} ({}): {}\n", code, join(statuses), without_links(meaning));
       }
       if (rows.empty()) continue;
-      text += fmt::format("\n## {}\n\n| Code | Meaning | Status |\n|---|---|---|\n{}",
-                          topic.first.Scalar(), rows);
+      const std::string& title = topic.first.Scalar();
+      text += (markdown_ ? "\n## " + title + "\n\n| Code | Meaning | Status |\n|---|---|---|\n"
+                         : "\n" + title + "\n") +
+              rows;
     }
     if (text.empty()) {
       throw InputError("usage", fmt::format("there is no code '{}'", wanted_),
@@ -42,6 +53,7 @@ class CodeList : public Subcommand {
 
  private:
   std::string wanted_;
+  bool markdown_ = false;
 };
 
 }  // namespace

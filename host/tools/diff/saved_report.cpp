@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/report/json.h"
+#include "support/encoding.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -60,7 +61,7 @@ class ReportReader {
   }
 
   SavedJson parse() const {
-    const std::string bytes = read_file(file_, kMaxReportBytes);
+    const std::string bytes = text_of(read_file(file_, kMaxReportBytes));
     if (std::ranges::count_if(bytes, [](char c) { return c == ',' || c == '[' || c == '{'; }) >
         kMaxReportValues) {
       throw InputError(

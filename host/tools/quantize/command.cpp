@@ -70,7 +70,7 @@ class Quantize : public Subcommand {
     fmt::print("{} on {}, for {} dB: calibrated on {} samples, and judged on {} {}\n\n{}{}",
                printable(report.model), printable(report.soc), result.min_sqnr_db,
                result.calibration_samples, result.judged_samples,
-               result.held_out ? "others" : "of them", curve_text(result.search),
+               result.held_out ? "test samples" : "of them", curve_text(result.search),
                effects_text(result.search.effects));
     if (result.status != kDone) return;
     fmt::print("\n{}", request_.options_path.empty()

@@ -67,6 +67,11 @@ void add_axes(Study& study, Axis::Kind kind, const Document& map, const std::str
   for (const Document& child : map.children) {
     std::string name = prefix + lower_case(child.key);
     if (kind == Axis::Kind::option) name = option_named(name).substr(2);
+    if (child.kind == Document::Kind::map && kind == Axis::Kind::option) {
+      throw child.error(
+          fmt::format("'{}' takes values, and no keys", child.key),
+          fmt::format("write each as on the command line, as in '{}: [NAME=VALUE]'", child.key));
+    }
     if (child.kind == Document::Kind::map) {
       add_axes(study, kind, child, name + (kind == Axis::Kind::tidl ? ":" : "."));
     } else {

@@ -119,6 +119,10 @@ void read_options(const Document& map, const fs::path& folder, std::vector<Setti
   for (const Document& option : settings_of(map)) {
     const OptionEntry& entry = file_option(option.key, option, kInWorkloadModel);
     std::vector<std::string> values = option.scalars();
+    const std::vector<std::string> answers = {"yes", "no", "true", "false", "on", "off", "1", "0"};
+    if (entry.takes == OptionEntry::Takes::nothing &&
+        std::ranges::count(answers, lower_case(join(values))) == 0)
+      throw wrong_value(option, "write yes or no");
     if (entry.takes == OptionEntry::Takes::value) values = {join(values, ",")};
     for (const std::string& value : values)
       settings.push_back(
