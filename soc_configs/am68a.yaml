@@ -18,4 +18,4 @@ l3:
 validation:
   measured: {value: yes, published: board reports of 8-bit networks on one core}
 interconnect:
-  ddr_bytes_in_flight: {value: 1650 B, range: [512 B, 8 KiB], fitted: to the board measurements}
+  ddr_bytes_in_flight: {value: 3000 B, derived: 'one core keeps 13.4 GB/s of reads and writes going in TI''s 16-bit segmentation demo'}

@@ -32,6 +32,5 @@ edpa:
   clock: {value: 700 MHz, assumed: &edma as the Genio 720's EDMA}
   width: {value: 32 B, assumed: *edma}
   descriptor_cycles: {value: 200, assumed: *edma}
-  row_cycles: {value: 1, assumed: *edma}
-  convert_lanes: {value: 1, assumed: *edma}
-  cast_lanes: {value: 0.5, assumed: *edma}
+  row_cycles: {value: 2, assumed: *edma}
+  convert_lanes: {value: 8, assumed: *edma}

@@ -65,7 +65,7 @@ std::vector<Declared> declare_all() {
   declare({keep_boxes}, {word("form", {"joined", "labels_apart", "all_apart", "tflite"}),
                          real("iou_threshold", {0}), whole("limit", {1}), real("unit", {1, 1}),
                          whole("first_label", {0}), whole("unbatched", {0})});
-  declare({select_boxes}, {whole("scores", {0})});
+  declare({select_boxes}, {whole("scores", {0}), whole("joint_heads", {0})});
   declare({fill, pad}, {real("value", {0})});
   declare({mod}, {whole("fmod", {0})});
   declare({is_inf}, {whole("detect_negative", {1}), whole("detect_positive", {1})});

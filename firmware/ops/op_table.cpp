@@ -24,7 +24,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {Op::resize, "resize", resize, kSpatial, 1, 1, resize_shape},
     {Op::conv_transpose, "conv_transpose", convolution, kSpatial | kWeighted, 2, 6,
      conv_transpose_shape, product_types},
-    {Op::matmul, "matmul", matrix, 0, 2, 2, matmul_shape, product_types},
+    {Op::matmul, "matmul", matrix, 0, 2, 6, matmul_shape, product_types},
     {Op::l2_pool, "l2_pool", pool, kSpatial, 1, 1, pool_shape},
     {Op::add, "add", elementwise, 0, 2, 2, broadcast_shape},
     {Op::sub, "sub", elementwise, 0, 2, 2, broadcast_shape},

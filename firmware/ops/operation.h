@@ -41,7 +41,8 @@ enum class Op : uint16_t {
   // As conv, but each input pixel spreads over the output: pixel i and tap k reach
   // i * stride + k * dilation - pad. A pad crops the output; a negative one extends it.
   conv_transpose,
-  // a [..., M, K], b [..., K, N] -> y [..., M, N]. The leading axes broadcast.
+  // a [..., M, K], b [..., K, N] -> y [..., M, N]. The leading axes broadcast. Of the further
+  // ConvInput tensors it takes only `partial`.
   matmul,
   l2_pool,
 
@@ -102,6 +103,7 @@ enum class Op : uint16_t {
   detection_post_process,  // rules_tflite.cpp.
 
   // No tensors. It takes as long as decoding and suppressing the boxes of so many `scores`.
+  // With `joint_heads` 1, those lie in heads that have both boxes and classes.
   select_boxes,
   // Luma [H, W] and chroma [H / 2, W / 2, 2] -> [H, W, 3], all uint8, by BT.601's limited range.
   yuv_to_rgb,

@@ -90,6 +90,9 @@ std::vector<Dims> matmul_shape(const Signature& signature) {
   Dims shape = broadcast_shape({signature.attributes, batches})[0];
   shape.push_back(a[a.size() - 2]);
   shape.push_back(b.back());
+  if (signature.has(kBias) || signature.has(kScales) || signature.has(kZeroPoints))
+    invalid("a matmul takes no bias, scales or zero points");
+  check_optional_inputs(signature, shape);
   return {shape};
 }
 

@@ -50,7 +50,8 @@ bool works_in_place(Engine engine, const OperandUse& write, const OperandUse& re
                            : read.stage == write.stage;
   if (read.written || !in_time || !same_places(*write.operand, *read.operand)) return false;
   return kind_of(reader.op) == OpKind::elementwise ||
-         (has_weights(reader.op) && read.operand - reader.inputs.data() == kPartial);
+         ((has_weights(reader.op) || reader.op == Op::matmul) &&
+          read.operand - reader.inputs.data() == kPartial);
 }
 
 }  // namespace

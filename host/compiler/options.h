@@ -90,6 +90,7 @@ struct CompileOptions {
 
   // The outputs are a detector's heads, and the accelerator also decodes them and suppresses boxes.
   bool selects_boxes = false;
+  bool joint_heads = false;  // Each of those heads has both boxes and classes, as a YOLO's does.
   // What the vendor's tools make of the model before they compile it. It may throw Error.
   std::function<void(Graph&)> rewrite;
 

@@ -70,9 +70,19 @@ void program_context(HostPort& host, size_t context, const LoadedStream& loaded)
 Picoseconds half_call_time(const Stream& stream, const SocConfig& soc) {
   const bool offloads = std::ranges::any_of(
       stream.commands, [](const Command& command) { return command.queue.engine != Engine::cpu; });
-  int64_t input_bytes = 0;
-  for (const Port& port : stream.inputs) input_bytes += port.stored.bytes();
-  return offloads ? from_seconds(soc.hardware()->call_time(soc, input_bytes) / 2) : 0;
+  if (!offloads) return 0;
+  const auto bytes_of = [](const std::vector<Port>& ports) {
+    int64_t bytes = 0;
+    for (const Port& port : ports) bytes += port.stored.bytes();
+    return bytes;
+  };
+  // The heads that a detection layer reads stand for its few boxes.
+  const bool selects_boxes = std::ranges::any_of(stream.commands, [](const Command& command) {
+    return !command.stages.empty() && command.stages[0].op == Op::select_boxes;
+  });
+  return from_seconds((soc.hardware()->call_time(soc, bytes_of(stream.inputs)) +
+                       soc.copy_time(0, selects_boxes ? 0 : bytes_of(stream.outputs))) /
+                      2);
 }
 
 }  // namespace npusim

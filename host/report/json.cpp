@@ -135,6 +135,11 @@ void add_to_json(Json& json, const Report& report) {
   json["model"] = report.model;
   json["latency_ms"] = timing ? Json(timing->latency_ms) : Json();
   json["latency_range_ms"] = timing && timing->range_ms[1] > 0 ? Json(timing->range_ms) : Json();
+  const bool is_called = timing && timing->calling.runtime;
+  json["accelerator_ms"] = is_called ? Json(timing->accelerator_ms) : Json();
+  json["call_ms"] = is_called ? Json(timing->call_ms) : Json();
+  json["runtime"] = is_called ? Json(name_of(timing->calling.runtime.value())) : Json();
+  json["caller"] = is_called ? Json(name_of(timing->calling.caller)) : Json();
   json["unmeasured"] = Json::array();
   for (const Doubt& doubt : timing ? timing->doubts : std::vector<Doubt>())
     json["unmeasured"].push_back({{"cause", doubt.cause}, {"share", doubt.share}});

@@ -9,6 +9,7 @@
 #include "host/report/critical_path.h"
 #include "host/report/energy.h"
 #include "host/report/layer_operands.h"
+#include "soc_configs/loader/parts.h"
 #include "traces/trace.h"
 
 namespace npusim {
@@ -48,6 +49,9 @@ struct Timing {
   std::vector<Doubt> doubts;         // What widens it.
   std::optional<Energy> energy;
   std::vector<CriticalStretch> critical_path;
+  // The latency is the call's own time, the accelerator's, and that of whatever runs on Arm.
+  double call_ms = 0, accelerator_ms = 0;
+  Calling calling;  // With the runtime named.
 
   int64_t ddr_bytes() const { return ddr_read_bytes + ddr_write_bytes; }
 };

@@ -20,12 +20,22 @@ std::string share(double microseconds, const Timing& timing) {
   return fmt::format("{:.0f}%", microseconds / 10 / std::max(timing.latency_ms, 1e-9));
 }
 
+std::string call_line(const Timing& timing) {
+  if (!timing.calling.runtime) return {};
+  const std::string way = fmt::format("from {} with the {} runtime",
+                                      timing.calling.caller == Caller::python ? "Python" : "C++",
+                                      name_of(*timing.calling.runtime));
+  if (timing.accelerator_ms == 0) return fmt::format("  Call       {}\n", way);
+  return fmt::format("  Call       {:.3f} ms {}; {:.3f} ms on the accelerator\n", timing.call_ms,
+                     way, timing.accelerator_ms);
+}
+
 std::string headline(const Timing& timing, int64_t frames) {
   return fmt::format(
-      "  Latency    {:.3f} ms{}, {:.1f} frames/s{}\n"
+      "  Latency    {:.3f} ms{}, {:.1f} frames/s{}\n{}"
       "  DDR        {} read, {} written; {:.2f} GB/s on average, {:.2f} at the peak\n",
       timing.latency_ms, timing.range_ms[1] > 0 ? " (likely " + range_text(timing) + ")" : "",
-      timing.fps, frames > 1 ? fmt::format(" with {} in each call", frames) : "",
+      timing.fps, frames > 1 ? fmt::format(" with {} in each call", frames) : "", call_line(timing),
       megabytes(timing.ddr_read_bytes), megabytes(timing.ddr_write_bytes), timing.average_gbps,
       timing.peak_gbps);
 }

@@ -2,14 +2,47 @@
 
 #include <algorithm>
 
+#include "host/driver/loaded_stream.h"
 #include "host/driver/traffic_run.h"
 
 namespace npusim {
+
+namespace {
+
+// The library that goes with the model is that of the framework whose rounding it has.
+Runtime library_of(const Stream& stream) {
+  for (const Command& command : stream.commands) {
+    for (const Stage& stage : command.stages) {
+      if (stage.rounding == Rounding::tflite) return Runtime::tflite;
+    }
+  }
+  return Runtime::onnxruntime;
+}
+
+void split_latency(const Stream& stream, const SocConfig& soc, const std::vector<Layer>& layers,
+                   Timing& timing) {
+  timing.call_ms = to_milliseconds(2 * half_call_time(stream, soc));
+  double on_arm_ms = 0;
+  bool offloads = false;
+  for (size_t layer = 0; layer < layers.size(); ++layer) {
+    if (layers[layer].engine == Engine::cpu) on_arm_ms += timing.layers[layer].duration_us / 1e3;
+    offloads = offloads || layers[layer].engine != Engine::cpu;
+  }
+  if (offloads)
+    timing.accelerator_ms = std::max(timing.latency_ms - timing.call_ms - on_arm_ms, 0.0);
+  timing.calling = soc.calling;
+  // A native runtime has no kernels for Arm.
+  if (!soc.calling.runtime || (!offloads && !soc.calling.has_library()))
+    timing.calling.runtime = library_of(stream);
+}
+
+}  // namespace
 
 Report complete_report(const Stream& stream, const SocConfig& soc, const Trace* trace,
                        const std::vector<LayerShapes>& shapes, Diagnostics& notes) {
   Report report = make_report(stream, soc.name, trace, shapes);
   if (!report.timing) return report;
+  split_latency(stream, soc, report.layers, *report.timing);
   report.timing->energy = estimate_energy(*trace, soc, stream, *report.timing);
   std::ranges::move(weigh_evidence(stream, soc, *report.timing), std::back_inserter(notes));
   return report;

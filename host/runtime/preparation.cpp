@@ -133,6 +133,10 @@ SocConfig load_soc(const SocRequest& request, Diagnostics& notes) {
   }
   SocConfig soc = load_soc(name.empty() ? usual : name, request.overrides);
   if (!request.sdk.empty()) soc.hardware()->choose_sdk(soc, request.sdk, notes);
+  if (request.runtime) soc.calling.runtime = request.runtime;
+  if (request.runtime == Runtime::native) soc.calling.caller = Caller::cpp;
+  soc.calling.threads = request.threads;
+  if (request.caller) soc.calling.caller = *request.caller;
   for (const VendorCommands* vendor : vendor_commands()) vendor->adjust(request, soc, notes);
   return soc;
 }

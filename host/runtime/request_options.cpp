@@ -119,8 +119,25 @@ void declare_options(const Options& options, SocRequest& request) {
   const Options board = options.holding(kWithWorkload | kWithFolder | kInSession);
   board.text("--soc", "SOC", request.name, "A name from `npusim socs`, or a YAML file");
   board.repeated("--set", "KEY=VALUE", request.overrides, "Overrides one value of the SoC file");
-  options.holding(kInStudy | kWithWorkload | kWithFolder | kInSession)
-      .text("--sdk", "VERSION", request.sdk, "The SDK on a TI board; by default the newest");
+  const Options software = options.holding(kInStudy | kWithWorkload | kWithFolder | kInSession);
+  software.text("--sdk", "VERSION", request.sdk, "The SDK on a TI board; by default the newest");
+  software.choice(
+      "--runtime", {"native", "onnxruntime", "tflite"},
+      [&](const std::string& word) {
+        request.runtime = word == "native"   ? Runtime::native
+                          : word == "tflite" ? Runtime::tflite
+                                             : Runtime::onnxruntime;
+      },
+      "The library that calls the network; by default native on Genio, and the model's own on "
+      "Jacinto");
+  software.choice(
+      "--caller", {"python", "c++"},
+      [&](const std::string& word) {
+        request.caller = word == "python" ? Caller::python : Caller::cpp;
+      },
+      "The language of the call; by default c++ on Genio or with a native runtime, or else python");
+  software.integer("--threads", 1, 256, request.threads,
+                   "Arm threads, on the big cores first; by default one for each big core");
 }
 
 void declare_options(const Options& options, ModelRequest& request,

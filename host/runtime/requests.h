@@ -8,6 +8,7 @@
 #include "host/import/import.h"
 #include "host/options/vendor_options.h"
 #include "host/samples/input_files.h"
+#include "soc_configs/loader/parts.h"
 
 namespace npusim {
 
@@ -15,6 +16,9 @@ struct SocRequest {
   std::string name;                    // Or a file's path. By default the environment's NPUSIM_SOC.
   std::vector<std::string> overrides;  // KEY=VALUE
   std::string sdk;
+  std::optional<Runtime> runtime;
+  std::optional<Caller> caller;
+  std::optional<int64_t> threads;
   VendorOptions vendors;
 };
 

@@ -20,7 +20,8 @@ int64_t contiguous_rows(const View& view) {
 }  // namespace
 
 int64_t dma_port_cycles(const View& view, const DmaConfig& dma) {
-  return std::max(ceil_div(view.bytes(), dma.width), contiguous_rows(view) * dma.row_cycles);
+  const double rows = static_cast<double>(contiguous_rows(view)) * dma.row_cycles;
+  return std::max<int64_t>(ceil_div(view.bytes(), dma.width), std::llround(rows));
 }
 
 DmaUnits dma_units(const Stage& descriptor, const DmaConfig& dma) {

@@ -11,6 +11,7 @@ struct MdlaConfig {
   std::vector<double> slower_clocks;
   int64_t int8_macs = 0, int16_macs = 0, fp16_macs = 0;  // Per cycle.
   int64_t depthwise_macs = 0;
+  double sequence_rows = 1, step_cycles = 0;
   double utilization = 1, pointwise_utilization = 1;
   int64_t output_channel_step = 0, input_channel_step = 0, width_step = 0, height_step = 0;
   int64_t buffer_banks = 0, bank_size = 0;
@@ -19,8 +20,8 @@ struct MdlaConfig {
   double elementwise_lanes = 0, table_lanes = 0;
   int64_t command_cycles = 0, configure_cycles = 0;
   // With 0 these units set no limit of their own.
-  double result_lanes = 0, transpose_lanes = 0, normalize_lanes = 0, attention_macs = 0,
-         pointwise_macs = 0, unpack_lanes = 0;
+  double result_lanes = 0, transpose_lanes = 0, normalize_lanes = 0, convert_lanes = 0,
+         unpack_lanes = 0;
   double slowest_bus_clock = 0;  // 0 if a boost leaves the interconnect alone.
 
   // One half of the convolution buffer fills while the other feeds the array.

@@ -22,12 +22,11 @@ void describe_mdla(Section s, MdlaConfig& c) {
   s.number("int16_macs", c.int16_macs, 16, 1 << 20, "The same for int16");
   s.number("fp16_macs", c.fp16_macs, 16, 1 << 20, "The same for fp16");
   s.number("depthwise_macs", c.depthwise_macs, 1, 1 << 20, "8-bit MACs per cycle, depthwise mode");
-  s.number("pointwise_macs", c.pointwise_macs, 0, 1 << 20,
-           "8-bit MACs per cycle that the buffer can feed to 1x1 kernels and matrix products; 0 "
-           "for no limit")
-      .fallback = "0";
-  s.number("attention_macs", c.attention_macs, 0, 1 << 20,
-           "MACs per cycle in an 8-bit product of two activations; 0 for the array's rate")
+  s.number("sequence_rows", c.sequence_rows, 0.01, 128,
+           "The rows of a step over which the compiler spreads a sequence or a matrix")
+      .fallback = "128";
+  s.cycles("step_cycles", c.step_cycles,
+           "To hand the sums of one step of an image to the requantiser")
       .fallback = "0";
   s.number("utilization", c.utilization, 0.01, 1,
            "The share of its peak that a full array sustains")
@@ -57,6 +56,9 @@ void describe_mdla(Section s, MdlaConfig& c) {
   s.number("normalize_lanes", c.normalize_lanes, 0, 4096,
            "Elements per cycle in each pass of a softmax or a normalisation; 0 for the elementwise "
            "rate")
+      .fallback = "0";
+  s.number("convert_lanes", c.convert_lanes, 0, 4096,
+           "Integers per cycle that become floats for those, or the reverse; 0 for no limit")
       .fallback = "0";
   s.cycles("command_cycles", c.command_cycles, "To start a command");
   s.cycles("configure_cycles", c.configure_cycles, "To set up a layer or a fused run of layers");
@@ -104,12 +106,24 @@ class Genio : public Hardware {
   }
 
   KeyGroups key_groups() const override {
-    return {.macs = {"mdla.int8_macs", "mdla.int16_macs", "mdla.fp16_macs", "mdla.depthwise_macs",
-                     "mdla.pointwise_macs", "mdla.attention_macs"},
+    return {.macs = {"mdla.int8_macs", "mdla.int16_macs", "mdla.fp16_macs", "mdla.depthwise_macs"},
             .sram = {"l1.size", "mdla.buffer_banks"},
             .clocks = {"mdla.clock", "l1.clock", "edma.clock", "edpa.clock"},
             .headlines = {"mdla.clock", "mdla.int8_macs", "l1.size"},
             .powers_of_two = {"mdla.pitch"}};
+  }
+
+  // Both were caps, of which 0 meant none. Each moves its successor as far as it had moved from
+  // what was shipped: 1010 MACs, and for attention 12 on MDLA 2 and 3 and 25.1 on MDLA 5.
+  std::vector<ReplacedKey> replaced_keys() const override {
+    return {{"mdla.pointwise_macs", "mdla.sequence_rows",
+             [](double stored, double) {
+               return stored > 0 ? std::clamp(stored / 1010, 0.01, 128.0) : 128;
+             }},
+            {"mdla.attention_macs", "mdla.convert_lanes", [](double stored, double present) {
+               const bool has_mdla_5 = present > 4;
+               return std::min(has_mdla_5 ? stored / 25.1 * present : stored / 12 * 0.25, 4096.0);
+             }}};
   }
 
   int64_t cores(const SocConfig& soc) const override { return mdla_of(soc).cores; }

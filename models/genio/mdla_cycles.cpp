@@ -18,18 +18,34 @@ double over(int64_t work, double lanes) {
 // Cycles of the unit that adds, multiplies and reorders.
 double elementwise_cycles(const Stage& stage, int64_t operations, const MdlaConfig& mdla) {
   const double plain = over(operations * element_bytes(stage), mdla.elementwise_lanes);
-  if (kind_of(stage.op) == OpKind::along_axis)
-    return std::max(plain, over(operations, mdla.normalize_lanes));
+  if (kind_of(stage.op) == OpKind::along_axis) {
+    // The unit works in floating point, so integers are converted on their way in and out.
+    const int64_t converted = is_float(stage.inputs[0].dtype) ? 0 : 2 * stage.inputs[0].elements();
+    return std::max(plain, over(operations, mdla.normalize_lanes)) +
+           over(converted, mdla.convert_lanes);
+  }
   const bool transposes = !stage.inputs.empty() &&
                           (stage.op == Op::copy || stage.op == Op::convert) &&
                           reorders(stage.inputs[0], stage.outputs[0]);
   return transposes ? std::max(plain, over(operations, mdla.transpose_lanes)) : plain;
 }
 
+// The array's places for pixels that a product takes up, filled or not. A sequence or a matrix is
+// an image of one row, which the compiler spreads over `sequence_rows` of a step. Where 8 bits
+// double the multipliers, two rows share each weight, so the step is twice as high.
+double pixel_slots(const Product& p, double peak, const MdlaConfig& mdla) {
+  const int64_t columns = p.batch * round_up(p.width, mdla.width_step);
+  if (p.height > 1) return static_cast<double>(columns * round_up(p.height, mdla.height_step));
+  if (p.width == 1) return static_cast<double>(p.batch);  // Its channels spread over the array.
+  const double rows = static_cast<double>(mdla.height_step) *
+                      std::max(peak / static_cast<double>(mdla.int16_macs), 1.0);
+  return static_cast<double>(columns) * std::max(rows / mdla.sequence_rows, 1.0);
+}
+
 }  // namespace
 
 ArrayMode mode_of(const Stage& product) {
-  if (product.op == Op::matmul && size_of(product.inputs[0].dtype) == 1)
+  if (product.op == Op::matmul && product.inputs[kWeights].region.space != Space::constants)
     return ArrayMode::attention;
   const Product p = product_of(product);
   return p.depthwise()   ? ArrayMode::depthwise
@@ -42,31 +58,22 @@ double mdla_array_cycles(const Stage& stage, const MdlaConfig& mdla) {
   const int64_t bytes = element_bytes(stage);
   const double peak = peak_macs_per_cycle(stage, mdla);
   const ArrayMode mode = mode_of(stage);
-  // A single row, such as a matrix product's, is folded to fill the height of a step.
-  const int64_t pixels =
-      p.batch * (p.height == 1
-                     ? round_up(p.width, p.width == 1 ? 1 : mdla.width_step)
-                     : round_up(p.height, mdla.height_step) * round_up(p.width, mdla.width_step));
+  const int64_t channels =
+      round_up(mode == ArrayMode::depthwise ? p.groups * p.output_channels : p.output_channels,
+               mdla.output_channel_step);
+  const double pixels = pixel_slots(p, peak, mdla);
   if (mode == ArrayMode::depthwise) {
-    const int64_t channels = round_up(p.groups * p.output_channels, mdla.output_channel_step);
-    return over(
-        pixels * channels * p.taps(),
-        std::min(static_cast<double>(mdla.depthwise_macs) / static_cast<double>(bytes), peak));
+    return pixels * static_cast<double>(channels * p.taps()) /
+           std::min(static_cast<double>(mdla.depthwise_macs) / static_cast<double>(bytes), peak);
   }
-  // A 1x1 kernel uses each input once, so the buffer cannot keep the array as busy.
-  double rate = peak * (mode == ArrayMode::window ? mdla.utilization : mdla.pointwise_utilization);
-  if (mode != ArrayMode::window && mdla.pointwise_macs > 0) {
-    const int64_t pair_bytes =
-        size_of(stage.inputs[kData].dtype) + size_of(stage.inputs[kWeights].dtype);
-    rate = std::min(rate, 2 * mdla.pointwise_macs / static_cast<double>(pair_bytes));
-  }
-  // Boards lose far more to attention at 8 bits than at 16. Why is not published.
-  if (mode == ArrayMode::attention && mdla.attention_macs > 0)
-    rate = std::min(rate, mdla.attention_macs);
   const int64_t depth = round_up(p.input_channels * bytes, mdla.input_channel_step) / bytes;
-  return over(
-      pixels * p.groups * depth * p.taps() * round_up(p.output_channels, mdla.output_channel_step),
-      rate);
+  const double sums = pixels * static_cast<double>(p.groups * channels);
+  const double steps =
+      sums / static_cast<double>(mdla.width_step * mdla.height_step * mdla.output_channel_step);
+  const double rate =
+      peak * (mode == ArrayMode::window ? mdla.utilization : mdla.pointwise_utilization);
+  return sums * static_cast<double>(depth * p.taps()) / rate +
+         (p.height > 1 ? steps * mdla.step_cycles : 0);
 }
 
 MdlaUnits mdla_units(std::span<const Stage> chain, const MdlaConfig& mdla,

@@ -17,8 +17,7 @@ int64_t array_width(const Stage& stage, const MmaConfig& mma) {
 }
 
 bool resumes(const Stage& product) {
-  return has_weights(product.op) && product.inputs.size() > kPartial &&
-         product.inputs[kPartial].present();
+  return product.inputs.size() > kPartial && product.inputs[kPartial].present();
 }
 
 // Whether it covers only some of the input channels, and so takes or gives raw sums.
@@ -84,18 +83,24 @@ MmaUnits column_mode(const Product& p, int64_t width, const MmaConfig& mma, doub
 }
 
 // What the vector unit's operations cover, all told.
-int64_t vector_bytes(const Stage& stage, int64_t operations) {
+int64_t vector_bytes(const Stage& stage, int64_t operations, int64_t vector_width) {
   // Only the matrix kernel adds to earlier sums, so a window's features are first laid out for it.
   if (is_product(stage)) {
     const Product p = product_of(stage);
     if (p.taps() == 1 || !is_partial(stage)) return 0;
     return p.macs() / std::max<int64_t>(p.output_channels, 1) * element_bytes(stage);
   }
-  constexpr int64_t kSumBytes = 4;
+  if (operations == 0) return 0;
+  // Sums are twice as wide as what they add up, and 32 bits past 256 terms.
+  const Operand& result = stage.outputs[0];
+  const int64_t terms = operations / std::max<int64_t>(result.elements(), 1);
+  const int64_t sum_bytes = std::min<int64_t>(element_bytes(stage) * (terms > 256 ? 4 : 2), 4);
+  if (stage.op == Op::avg_pool && result.shape[2] > 1) {
+    // Its divisor changes at the edges, so it goes row by row, and a short row wastes lanes.
+    return operations / result.shape[2] * round_up(result.shape[2] * sum_bytes, vector_width);
+  }
   if (stage.op == Op::avg_pool || stage.op == Op::reduce_mean || stage.op == Op::reduce_sum)
-    return operations * std::max(element_bytes(stage), kSumBytes);
-  // It interpolates along the rows, and then between them.
-  if (stage.op == Op::resize) operations = std::min(operations, 2 * stage.outputs[0].elements());
+    return operations * sum_bytes;
   return operations * element_bytes(stage);
 }
 
@@ -110,7 +115,12 @@ double detection_cycles(const Stage& stage, const C7xConfig& c7x) {
       if (stage.inputs[head].present()) scores += stage.inputs[head].elements();
     }
   }
-  return real(images) * real(c7x.nms_cycles) + real(scores) * c7x.score_cycles;
+  const bool joint_heads = stage.op == Op::select_boxes
+                               ? stage.integer("joint_heads") != 0
+                               : stage.op == Op::find_boxes && !stage.inputs[kBoxHead].present();
+  return real(images) * real(c7x.nms_cycles) +
+         real(scores) *
+             (joint_heads && c7x.yolo_score_cycles > 0 ? c7x.yolo_score_cycles : c7x.score_cycles);
 }
 
 }  // namespace
@@ -136,13 +146,30 @@ int64_t mma_cycles(const Stage& stage, const MmaConfig& mma) {
   return std::llround(std::ceil(mma_units(stage, mma).total));
 }
 
+MmaFeed feed_of(const Stage& stage, const C7xConfig& c7x, const MmaConfig& mma) {
+  const Product p = product_of(stage);
+  const auto vectors = [&](double elements) {
+    return std::llround(std::ceil(elements * real(element_bytes(stage)) / real(c7x.vector_width)));
+  };
+  if (p.depthwise()) {
+    return {vectors(real(stage.inputs[kData].elements())),
+            vectors(real(stage.inputs[kWeights].elements()))};
+  }
+  // Each operand comes again for every block of the other. Several arrays share the features.
+  const int64_t width = array_width(stage, mma), pixels = p.height * p.width;
+  const double depth = real(p.batch * p.groups) * real(p.input_channels * p.taps());
+  return {vectors(depth * real(pixels * ceil_div(p.output_channels, width * mma.arrays))),
+          vectors(depth * real(p.output_channels * ceil_div(pixels, width)))};
+}
+
 C7xUnits c7x_units(const Stage& stage, const C7xConfig& c7x) {
   if (stage.op == Op::select_boxes || lists_boxes(stage.op))
     return {.vector = detection_cycles(stage, c7x)};
   const auto vectors = [&](int64_t bytes) { return real(ceil_div(bytes, c7x.vector_width)); };
   const VectorWork work = vector_work(stage);
-  C7xUnits units{.vector = vectors(vector_bytes(stage, work.simple)) * c7x.vector_op_cycles,
-                 .tables = vectors(work.table * element_bytes(stage)) * c7x.table_op_cycles};
+  C7xUnits units{
+      .vector = vectors(vector_bytes(stage, work.simple, c7x.vector_width)) * c7x.vector_op_cycles,
+      .tables = vectors(work.table * element_bytes(stage)) * c7x.table_op_cycles};
   for (const Operand& input : stage.inputs) {
     if (!input.in_memory()) continue;
     (&input == stage.inputs.data() ? units.first_stream : units.second_stream) +=

@@ -22,6 +22,14 @@ struct MmaUnits {
 // `unskipped` is the share of the MACs that is left where zeros are skipped.
 MmaUnits mma_units(const Stage& stage, const MmaConfig& mma, double unskipped = 1);
 
+// The cycles in which the streaming engines bring a product's operands to the MMA, which cannot
+// finish sooner.
+struct MmaFeed {
+  int64_t features = 0, weights = 0;
+  int64_t slowest() const { return std::max(features, weights); }
+};
+MmaFeed feed_of(const Stage& stage, const C7xConfig& c7x, const MmaConfig& mma);
+
 // Whether the C7x hands this stage to its MMA. If so, c7x_cycles gives only what comes before.
 bool runs_on_mma(const Stage& stage);
 Cycles c7x_cycles(const Stage& stage, const C7xConfig& c7x);

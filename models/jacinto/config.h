@@ -13,9 +13,8 @@ struct C7xConfig {
   int64_t command_cycles = 0, configure_cycles = 0;
   std::vector<Version> sdks;
   int64_t configure_bytes = 0;
-  double score_cycles = 0;
+  double score_cycles = 0, yolo_score_cycles = 0;
   int64_t nms_cycles = 0;
-  double sdk_11_call_time = 0;
 };
 
 struct MmaConfig {

@@ -26,13 +26,13 @@ void describe_c7x(Section s, C7xConfig& c) {
   s.cycles("score_cycles", c.score_cycles,
            "Per value of a detector's heads, in the detection layer")
       .fallback = "0";
+  s.cycles("yolo_score_cycles", c.yolo_score_cycles,
+           "The same where one head has both boxes and classes; 0 for the same figure")
+      .fallback = "0";
   s.number("nms_cycles", c.nms_cycles, 0, 1e8,
            "To sort and suppress the boxes of an ordinary picture")
       .fallback = "0";
   s.add("sdks", c.sdks, "The SDK releases that exist for the SoC");
-  s.time("sdk_11_call_time", c.sdk_11_call_time, 0.1,
-         "The part of driver.call_time that SDKs before 11 do without")
-      .fallback = "0 us";
 }
 
 void describe_mma(Section s, MmaConfig& c) {
@@ -128,11 +128,12 @@ class Jacinto : public Hardware {
     return std::nullopt;
   }
 
-  // The earlier releases' published times are of calls that hand their buffers over in place.
-  double call_time(const SocConfig& soc, int64_t input_bytes) const override {
-    if (soc.sdk >= Version{11, 0}) return Hardware::call_time(soc, input_bytes);
-    return std::max(soc.driver.call_time - c7x_of(soc).sdk_11_call_time, 0.0);
+  std::vector<ReplacedKey> replaced_keys() const override {
+    return {{"c7x.sdk_11_call_time", "driver.python_time",
+             [](double stored, double) { return stored; }}};
   }
+
+  Calling usual_calling() const override { return {std::nullopt, Caller::python}; }
 };
 
 }  // namespace

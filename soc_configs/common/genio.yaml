@@ -20,7 +20,11 @@ command_processor:
   dispatch_cycles: {value: 20, assumed: a hardware command fetcher}
   semaphore_cycles: {value: 10, assumed: wait and signal bits in hardware}
 driver:
-  call_time: {value: 150 us, range: [50 us, 600 us], fitted: to the board measurements}
+  call_time: {value: 188 us, range: [50 us, 600 us], fitted: to the board measurements}
+  library_time: {value: 300 us, assumed: no scored row shows it}
+  python_time: {value: 100 us, assumed: half of what a Cortex-A72 takes}
+  copy_cycles: {value: 0.4, range: [0.1, 4], fitted: to the board measurements}
+  result_copy_cycles: {value: 4.17, range: [0.5, 16], fitted: to the board measurements}
 cpu:
   handover_time: {value: 100 us, assumed: half of a call}
 mdla:
@@ -28,21 +32,23 @@ mdla:
   input_channel_step: {value: 4 B, assumed: *measured}
   width_step: {value: 8, assumed: *measured}
   height_step: {value: 4, assumed: *measured}
+  sequence_rows: {value: 1, assumed: the compiler lays a sequence out as an image of one row}
   buffer_banks: {value: 128, assumed: *measured}
   bank_size: {value: 4 KiB, assumed: *measured}
   port_width: {value: 64 B, assumed: the interconnect's width}
   pitch: {value: 16 B, published: native rows on the Genio 720 (hhlqwq/mtk_models)}
   elementwise_lanes: {value: 32, assumed: two output channel steps; no board measurement depends on it}
-  table_lanes: {value: 2.83, range: [1, 16], fitted: to the board measurements}
+  table_lanes: {value: 2.43, range: [1, 16], fitted: to the board measurements}
   command_cycles: {value: 140, assumed: a tile costs 0.2 us at 700 MHz on MDLA 1.5}
-  configure_cycles: {value: 1740, range: [200, 10000], fitted: to the board measurements}
-  depthwise_macs: {value: 503, range: [128, 2048], fitted: to the board measurements}
+  step_cycles: {value: 30, range: [4, 128], fitted: to the board measurements}
+  configure_cycles: {value: 2110, range: [200, 10000], fitted: to the board measurements}
+  depthwise_macs: {value: 512, derived: one multiplier for each pixel and output channel of a step}
   utilization: {value: 0.83, assumed: MDLA 1.5 sustains 800 to 890 of its 1024 MACs}
-  pointwise_utilization: {value: 0.654, range: [0.3, 0.95], fitted: to the board measurements}
+  pointwise_utilization: {value: 0.95, assumed: MDLA 1.5 sustains 487 of 512 with its weights resident}
   result_lanes: {value: 64, assumed: as wide as the store unit}
-  attention_macs: {value: 12, derived: 'on the Genio 1200, YOLO11n and YOLO12n lose that much to attention in int8'}
   transpose_lanes: {value: 4, assumed: one 32-bit word per cycle}
   normalize_lanes: {value: 4.16, range: [1, 32], fitted: to the board measurements}
+  convert_lanes: {value: 0.25, range: [0.0625, 4], fitted: to the board measurements}
 l1:
   width: {value: 64 B, assumed: the interconnect's width}
   latency_cycles: {value: 10, assumed: typical of a local SRAM}

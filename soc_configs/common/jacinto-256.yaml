@@ -7,7 +7,11 @@ ddr:
 interconnect:
   width: {value: 32 B, assumed: the core's vector width}
   ddr_port_rate: {value: 32 GB/s, assumed: one port of the interconnect}
-  ddr_bytes_in_flight: {value: 687 B, range: [256 B, 4 KiB], fitted: to the board measurements}
+  ddr_bytes_in_flight: {value: 1050 B, range: [256 B, 4 KiB], fitted: to the board measurements}
+driver:
+  copy_cycles: {value: 3.18, range: [0.5, 16], fitted: to the board measurements}
+  call_time: {value: 1.46 ms, range: [800 us, 5 ms], fitted: to the board measurements}
+  python_time: {value: 1.06 ms, range: [300 us, 3 ms], fitted: to the board measurements}
 cpu:
   cores: {value: 4, published: U-Boot am62ax_sk.rst}
   clock: {value: 1.4 GHz, published: U-Boot am62ax_sk.rst}
@@ -15,7 +19,10 @@ c7x:
   vector_width: {value: 256 bit, published: SPRAD74}
   configure_bytes: {value: 96 KiB, derived: 'from the DDR counters of three networks on the AM62A, which has no L2 cache to keep code in'}
 mma:
+  group_cycles: {value: 2500, range: [200, 16000], fitted: to the board measurements}
   width: {value: 32, published: SPRAD74}
+  row_cycles: {value: 1.4, range: [1, 3], fitted: to the board measurements}
+  depthwise_row_cycles: {value: 2.51, range: [0.33, 8], fitted: to the board measurements}
 dru:
   width: {value: 32 B, assumed: the core's vector width}
 l2:

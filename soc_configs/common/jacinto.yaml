@@ -20,22 +20,24 @@ command_processor:
   dispatch_cycles: {value: 20, assumed: a table look-up}
   semaphore_cycles: {value: 20, assumed: a polled flag}
 driver:
-  call_time: {value: 963 us, range: [400 us, 2 ms], fitted: to the board measurements}
-  copy_cycles: {value: 2.22, range: [0.5, 8], fitted: to the board measurements}
+  call_time: {value: 927 us, range: [400 us, 2 ms], fitted: to the board measurements}
+  library_time: {value: 353 us, range: [100 us, 1 ms], fitted: to the board measurements}
+  python_time: {value: 346 us, range: [100 us, 1 ms], fitted: to the board measurements}
+  copy_cycles: {value: 1.88, range: [0.5, 8], fitted: to the board measurements}
 cpu:
-  handover_time: {value: 110 us, fitted: 'to MobileNet v3 with HardSwish on Arm; a subgraph costs 0.29 to 0.72 ms (TI TVM user guide)'}
+  handover_time: {value: 270 us, derived: 'a subgraph costs 0.54 ms more when Arm calls it (TI TVM user guide)'}
 c7x:
   clock: {value: 1 GHz, published: TI's TOPS ratings}
   vector_width: {value: 512 bit, published: SPRADB4}
-  vector_op_cycles: {value: 3.16, range: [1, 8], fitted: to the board measurements}
-  table_op_cycles: {value: 21.7, range: [4, 64], fitted: to the board measurements}
-  command_cycles: {value: 2330, range: [500, 8000], fitted: to the board measurements}
-  configure_cycles: {value: 3500, range: [1000, 33000], fitted: to the board measurements}
+  vector_op_cycles: {value: 3.03, range: [1, 8], fitted: to the board measurements}
+  table_op_cycles: {value: 25.6, range: [4, 64], fitted: to the board measurements}
+  command_cycles: {value: 3150, range: [500, 8000], fitted: to the board measurements}
+  configure_cycles: {value: 4410, range: [1000, 33000], fitted: to the board measurements}
   sdks: {value: [8.6, 9.0, 9.1, 9.2, 10.0, 10.1, 11.0, 11.1, 11.2], published: TIDL's compatibility table}
   configure_bytes: {value: 16 KiB, assumed: 'a layer''s handle; the L2 cache keeps the code'}
-  score_cycles: {value: 0.875, range: [0.2, 5], fitted: to the board measurements}
-  nms_cycles: {value: 590000, range: [50000, 2000000], fitted: to the board measurements}
-  sdk_11_call_time: {value: 430 us, range: [200 us, 1 ms], fitted: to the board measurements}
+  score_cycles: {value: 0.11, range: [0.03, 2], fitted: to the board measurements}
+  yolo_score_cycles: {value: 0.909, range: [0.2, 5], fitted: to the board measurements}
+  nms_cycles: {value: 793000, range: [50000, 2000000], fitted: to the board measurements}
 mma:
   version: {value: "2.0", assumed: not published}
   asymmetric: {value: yes, published: edgeai-tidl-tools}
@@ -44,8 +46,8 @@ mma:
   start_cycles: {value: 350, derived: &kernels MMALIB 9.0's cycle counts for convolutions and matrix products}
   block_cycles: {value: 2, derived: *kernels}
   row_cycles: {value: 1.06, derived: *kernels}
-  depthwise_row_cycles: {value: 1.6, range: [0.33, 4], fitted: to the board measurements}
-  group_cycles: {value: 2220, range: [200, 8000], fitted: to the board measurements}
+  depthwise_row_cycles: {value: 0.83, range: [0.33, 4], fitted: to the board measurements}
+  group_cycles: {value: 1880, range: [200, 8000], fitted: to the board measurements}
   channel_cycles: {value: 15, assumed: reloading the weights and restarting the streams}
 dru:
   version: {value: "1.0", assumed: not published}

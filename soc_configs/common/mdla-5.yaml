@@ -23,10 +23,9 @@ mdla:
   fp16_macs: {value: 1024, derived: large networks take four times as long in fp16 as in int8}
   slowest_bus_clock: {value: 160 MHz, assumed: as on the Genio 700}
   table_lanes: {value: 23.5, range: [4, 64], fitted: to the board measurements}
-  attention_macs: {value: 25.1, range: [8, 64], fitted: to the board measurements}
-  utilization: {value: 0.659, range: [0.5, 0.95], fitted: to the board measurements}
+  normalize_lanes: {value: 13, range: [4, 128], fitted: to the board measurements}
+  convert_lanes: {value: 64, assumed: as wide as the requantiser}
   buffer_banks: {value: 256, fitted: 'as a power of two, to the board measurements'}
-  pointwise_macs: {value: 1010, range: [256, 4096], fitted: to the board measurements}
 l1:
   size: {value: 256 KiB, published: vendor builds pass --l1-size-kb=256}
   clock: {value: 700 MHz, assumed: the APU interconnect's clock}

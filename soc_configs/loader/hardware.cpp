@@ -63,8 +63,12 @@ std::string Hardware::recompile_advice(const SocConfig& soc) const {
 }
 
 double Hardware::call_time(const SocConfig& soc, int64_t input_bytes) const {
-  return soc.driver.call_time +
-         static_cast<double>(input_bytes) * soc.driver.copy_cycles / soc.cpu.clock;
+  const auto extras = [&](const Calling& way) {
+    return (way.has_library() ? soc.driver.library_time : 0) +
+           (way.caller == Caller::python ? soc.driver.python_time : 0);
+  };
+  return std::max(soc.driver.call_time + (extras(soc.calling) - extras(usual_calling())), 0.0) +
+         soc.copy_time(input_bytes, 0);
 }
 
 const std::vector<const Hardware*>& hardware_families() { return families().all; }

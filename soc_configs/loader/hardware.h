@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "soc_configs/loader/engine.h"
+#include "soc_configs/loader/parts.h"
 #include "support/diagnostic.h"
 
 namespace npusim {
@@ -52,6 +52,13 @@ struct KeyGroups {
   std::vector<std::string> powers_of_two;
 };
 
+// A key that stored SoC files may have, and the one that its figure is carried over to.
+struct ReplacedKey {
+  std::string key, successor;
+  // `present` is what the successor is so far, or 0. All are in the successor's unit.
+  double (*carry)(double stored, double present) = nullptr;
+};
+
 // What takes area in one core, besides the SRAMs that a stream can address.
 struct CoreInventory {
   int64_t multipliers = 0;
@@ -72,6 +79,7 @@ class Hardware {
     return true;
   }
   virtual KeyGroups key_groups() const = 0;
+  virtual std::vector<ReplacedKey> replaced_keys() const { return {}; }
 
   virtual int64_t cores(const SocConfig& soc) const = 0;
   virtual std::optional<Version> version_of(const SocConfig& soc, Engine engine) const = 0;
@@ -95,6 +103,8 @@ class Hardware {
                                                      std::string_view /*bytes*/) const {
     return std::nullopt;
   }
+  // How most applications call it, which is what `driver.call_time` and the copies are for.
+  virtual Calling usual_calling() const { return {Runtime::native, Caller::cpp}; }
   // Seconds that the runtime spends around one inference whose inputs have so many bytes.
   virtual double call_time(const SocConfig& soc, int64_t input_bytes) const;
   // Without one, a core has the multipliers that its 8-bit peak needs at the first of its clocks.

@@ -31,7 +31,13 @@ class Settings {
  public:
   Settings() {
     SocConfig everything = soc_with_every_section();
-    for (const Field& field : fields_of(everything)) known_.push_back(field.key);
+    for (const Field& field : fields_of(everything)) {
+      known_.push_back(field.key);
+      units_[field.key] = field.unit;
+    }
+    for (const Hardware* family : hardware_families()) {
+      for (const ReplacedKey& old : family->replaced_keys()) replaced_[old.key] = old;
+    }
   }
 
   Document add_file(const fs::path& path) {
@@ -81,7 +87,7 @@ class Settings {
 
   void add(const std::string& key, const Document& node) {
     says_measured_ = says_measured_ || key == "validation.measured";
-    if (std::ranges::find(known_, key) == known_.end()) {
+    if (!units_.contains(key) && !replaced_.contains(key)) {
       std::vector<std::string> choices = known_;
       choices.insert(choices.end(), kHeaderKeys.begin(), kHeaderKeys.end());
       throw node.error(fmt::format("unknown key '{}'", key),
@@ -100,11 +106,30 @@ class Settings {
         }
       }
     }
+    if (replaced_.contains(key)) return carry_over(replaced_.at(key), std::move(setting));
     setting.value.key = key;
     settings_[key] = std::move(setting);
   }
 
+  void carry_over(const ReplacedKey& old, Setting setting) {
+    const Unit unit = units_.at(old.successor);
+    const std::optional<double> stored = parse_quantity(setting.value.scalar(), unit);
+    if (!(stored >= 0)) {
+      throw setting.value.error(fmt::format("{} cannot be {}", old.key, setting.value.text),
+                                fmt::format("set {} instead, which replaces it", old.successor));
+    }
+    Setting& successor = settings_[old.successor];
+    const double present = parse_quantity(successor.value.text, unit).value_or(0);
+    setting.value.key = old.successor;
+    setting.value.text = format_quantity(old.carry(stored.value_or(0), present), unit);
+    setting.source = "carried over from " + old.key;
+    setting.range = successor.range;
+    successor = std::move(setting);
+  }
+
   std::vector<std::string> known_;
+  std::map<std::string, Unit> units_;
+  std::map<std::string, ReplacedKey> replaced_;
   std::map<std::string, Setting> settings_, baseline_;
   bool says_measured_ = false;
   int files_ = 0;
@@ -279,6 +304,7 @@ SocConfig load_soc(const std::string& name_or_path, const std::vector<std::strin
     note_edit(field, settings, soc.figures.emplace_back(figure_of(field, found->second)));
   }
   check_consistency(soc, settings);
+  soc.calling = soc.family->usual_calling();
   Diagnostics none;
   soc.family->choose_sdk(soc, "", none);
   return soc;

@@ -3,6 +3,7 @@
 // The sections of an SoC file that any family has, or may use. Units are as in soc_config.h.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,7 +53,7 @@ struct DmaConfig {
   double clock = 0;
   int64_t width = 0;
   int64_t descriptor_cycles = 0;
-  int64_t row_cycles = 0;
+  double row_cycles = 0;
   int64_t convert_lanes = 0;
   double cast_lanes = 0;  // 0 if it sets no limit of its own.
 };
@@ -75,9 +76,26 @@ struct CommandProcessorConfig {
   int64_t semaphore_cycles = 0;
 };
 
+enum class Runtime : uint8_t { native, onnxruntime, tflite };
+enum class Caller : uint8_t { cpp, python };
+
+std::string_view name_of(Runtime runtime);
+std::string_view name_of(Caller caller);
+
+// How an application calls a network.
+struct Calling {
+  std::optional<Runtime> runtime;  // With none, the library that goes with the model's format.
+  Caller caller = Caller::cpp;
+  std::optional<int64_t> threads;  // On Arm. With none, one for each big core.
+
+  bool has_library() const { return runtime != Runtime::native; }
+};
+
 struct DriverConfig {
-  double call_time = 0;          // Half passes before the doorbell and half after the interrupt.
-  double copy_cycles = 0;        // Of an Arm core, for each byte of an input.
+  double call_time = 0;           // Half passes before the doorbell and half after the interrupt.
+  double copy_cycles = 0;         // Of an Arm core, for each byte of an input.
+  double result_copy_cycles = 0;  // The same for an output.
+  double library_time = 0, python_time = 0;  // What each adds to a call.
   double cache_update_time = 0;  // For each key or value tensor of a language model, in each call.
 };
 

@@ -59,10 +59,16 @@ void describe(Section s, CommandProcessorConfig& c) {
 }
 
 void describe(Section s, DriverConfig& c) {
-  s.time("call_time", c.call_time, 0.1, "Runtime and driver work per inference");
+  s.time("call_time", c.call_time, 0.1,
+         "Runtime and driver work per inference, called in the family's usual way");
+  s.time("library_time", c.library_time, 0.1, "What onnxruntime or TFLite adds to a native call")
+      .fallback = "0 us";
+  s.time("python_time", c.python_time, 0.1, "What Python adds to a call from C++").fallback =
+      "0 us";
   s.cycles("copy_cycles", c.copy_cycles,
            "Arm cycles for each byte of an input that the runtime copies")
       .fallback = "0";
+  s.cycles("result_copy_cycles", c.result_copy_cycles, "The same for an output").fallback = "0";
   s.time("cache_update_time", c.cache_update_time, 0.1,
          "A language model's runtime updates one layer's keys, or its values")
       .fallback = "310 us";

@@ -28,6 +28,21 @@ double SocConfig::ddr_round_trip() const {
          ddr.controller_latency + ddr.t_cl;
 }
 
+std::string_view name_of(Runtime runtime) {
+  return runtime == Runtime::native   ? "native"
+         : runtime == Runtime::tflite ? "tflite"
+                                      : "onnxruntime";
+}
+
+std::string_view name_of(Caller caller) { return caller == Caller::python ? "python" : "c++"; }
+
+double SocConfig::copy_time(int64_t input_bytes, int64_t output_bytes) const {
+  if (calling.caller < hardware()->usual_calling().caller) return 0;
+  return (static_cast<double>(input_bytes) * driver.copy_cycles +
+          static_cast<double>(output_bytes) * driver.result_copy_cycles) /
+         cpu.clock;
+}
+
 double SocConfig::engine_ddr_rate() const {
   const auto window = static_cast<double>(interconnect.ddr_bytes_in_flight);
   const double waiting = window > 0 ? ddr_round_trip() / window : 0;  // Seconds per byte.

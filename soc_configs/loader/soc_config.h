@@ -49,6 +49,7 @@ struct SocConfig {
   InterconnectConfig interconnect;
   CommandProcessorConfig command_processor;
   DriverConfig driver;
+  Calling calling;  // It starts as the family's usual one.
   CpuConfig cpu;
   ValidationConfig validation;
 
@@ -72,6 +73,8 @@ struct SocConfig {
   const Figure* figure(std::string_view key) const;        // Null if there is none.
   // From a request to its first data, where the DDR is idle and the row is open.
   double ddr_round_trip() const;
+  // Seconds in which the runtime copies so many bytes. C++ hands over in place what Python copies.
+  double copy_time(int64_t input_bytes, int64_t output_bytes) const;
   double engine_ddr_rate() const;  // What one engine can stream at best.
   template <typename Config>
   const Config& section(const std::string& section_name) const {

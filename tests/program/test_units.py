@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import NO_CALL, ROOT, SHAPES, Net, npusim, options, outputs_of
+from harness import NO_CALL, ROOT, SHAPES, Net, npusim, options, outputs_of, settings
 
 GRAPHS = ROOT / "validation/graphs"
 
@@ -105,14 +105,29 @@ def test_a_detectors_heads_get_a_detection_layer():
     assert detector.codes == plain.codes
 
 
-def test_sdk_11_adds_to_the_call_and_copies_the_input():
-    settings = ["driver.call_time=1 ms", "c7x.sdk_11_call_time=400 us", "driver.copy_cycles=2"]
-    words = ["run", GRAPHS / "mobilenet_v1.onnx", "--soc", "tda4vm"]
-    figures = [word for setting in settings for word in ("--set", setting)]
-    bare = npusim(*words, *NO_CALL)["latency_ms"]
-    old, new = (npusim(*words, *figures, "--sdk", sdk)["latency_ms"] for sdk in ("10.1", "11.0"))
-    assert old - bare == pytest.approx(0.6, abs=0.002)
-    assert new - bare == pytest.approx(1 + 3 * 224 * 224 * 2 / 2e6, abs=0.002)
+@pytest.mark.parametrize(
+    ("soc", "way", "named", "milliseconds", "copies"),
+    [
+        ("tda4vm", "", "onnxruntime python", 1, True),
+        ("tda4vm", "--sdk 10.1", "onnxruntime python", 1, True),
+        ("tda4vm", "--caller c++", "onnxruntime c++", 0.6, False),
+        ("tda4vm", "--runtime native", "native c++", 0.35, False),
+        ("genio-720", "", "native c++", 1, True),
+        ("genio-720", "--runtime tflite --caller python", "tflite python", 1.65, True),
+    ],
+)
+def test_a_call_costs_what_its_runtime_and_caller_add(soc, way, named, milliseconds, copies):
+    figures = settings(
+        *("driver.call_time=1 ms", "driver.python_time=400 us", "driver.library_time=250 us"),
+        *("driver.copy_cycles=2", "driver.result_copy_cycles=30", "cpu.clock=2 GHz"),
+    )
+    words = ["run", GRAPHS / "mobilenet_v1.onnx", "--soc", soc, "--precision", "int8"]
+    bare, called = npusim(*words, *NO_CALL), npusim(*words, *figures, *way.split())
+    copying = (3 * 224 * 224 * 2 + np.prod(bare["outputs"][0]["shape"]) * 30) / 2e6
+    assert called["call_ms"] == pytest.approx(milliseconds + copies * copying)
+    assert called["latency_ms"] - called["call_ms"] == pytest.approx(bare["latency_ms"], abs=0.01)
+    assert called["accelerator_ms"] == pytest.approx(bare["latency_ms"], abs=0.01)
+    assert f"{called['runtime']} {called['caller']}" == named
 
 
 def test_each_layer_on_the_mma_fetches_its_kernel():

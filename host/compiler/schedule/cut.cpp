@@ -228,6 +228,11 @@ Chain cut(const Chain& chain, const Box& box, Box* read) {
 
 int64_t depth_of(const Chain& chain) {
   const Stage& head = chain[0];
+  if (head.op == Op::matmul) {
+    // Plain wide integers have no wider type for their sums.
+    const Operand& data = head.inputs[kData];
+    return is_float(data.dtype) || size_of(data.dtype) <= 2 ? data.shape.back() : 1;
+  }
   const bool splits = head.op == Op::fully_connected || (head.op == Op::conv && head.groups() == 1);
   return splits ? head.inputs[kWeights].shape.back() : 1;
 }
@@ -238,7 +243,8 @@ Chain cut_depth(const Chain& tile, int64_t begin, int64_t count) {
   Stage& head = part[0];
   for (const ConvInput input : {kData, kWeights}) {
     const int64_t each = input == kData ? head.packing() : 1;
-    head.inputs[input].slice(head.inputs[input].rank() - 1, begin * each, count * each);
+    const int from_end = input == kWeights && head.op == Op::matmul ? 2 : 1;
+    head.inputs[input].slice(head.inputs[input].rank() - from_end, begin * each, count * each);
   }
   const Operand sums(View({sum_type(head), head.outputs[0].shape}), kPartialSums);
   head.inputs.resize(kPartial + 1);

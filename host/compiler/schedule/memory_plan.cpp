@@ -104,7 +104,7 @@ void plan_memory(Program& program, const SocConfig& target, int32_t cores) {
       const int32_t shares = memory.divides_buffers ? cores : 1;
       const Gap gap =
           sram.find(round_up(ceil_div(bytes, shares), kBufferAlignment), lifetime.first, floor);
-      if (gap.bytes == bytes || (memory.divides_buffers && gap.bytes > 0)) {
+      if (gap.bytes * shares >= bytes) {  // As in TI's own plans, a result spills whole.
         sram.take(gap, lifetime.last);
         for (int32_t core = 0; core < shares; ++core) add_segment({*memory.keeps, core}, gap);
       }

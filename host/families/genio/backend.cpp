@@ -62,7 +62,9 @@ class MdlaBackend : public Backend {
             .keeps = Space::l1,
             .sram = target.l1.value(),
             // To read less than a pitch of each pixel would waste the bus.
-            .largest_plane = mdla.buffer_half() / mdla.pitch};
+            .largest_plane = mdla.buffer_half() / mdla.pitch,
+            // DenseNet's times show that MediaTek's compiler copies them.
+            .copies_concatenations = true};
   }
 
   Engine engine(const SocConfig& target, bool bridge) const override {

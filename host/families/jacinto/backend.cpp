@@ -23,12 +23,13 @@ void add_kernel_image(Program& program, const SocConfig& target) {
 }
 
 // Only where the accelerator gives the heads is there anything for it to decode.
-void add_detection_layer(Program& program) {
+void add_detection_layer(Program& program, bool joint_heads) {
   std::vector<Layer>& layers = program.stream.layers;
   if (layers.empty() || layers.back().subgraph < 0) return;
   int64_t scores = 0;
   for (const Port& head : program.stream.outputs) scores += head.type.elements();
-  const Stage stage{{Op::select_boxes, Attributes().set_int("scores", scores)}};
+  Stage stage{{Op::select_boxes, Attributes().set_int("scores", scores)}};
+  if (joint_heads) stage.attributes.set_int("joint_heads", 1);
   program.tasks.push_back({Engine::c7x, static_cast<int32_t>(layers.size()), {stage}});
   layers.push_back({.name = "detection layer",
                     .op = "detection",
@@ -47,8 +48,7 @@ class C7xBackend : public Backend {
             .sums_on_chip = true,
             // L2 holds two planes of 16-bit values, which take turns.
             .largest_plane = target.l2.value().size / 4,
-            // TIDL's concatenations rescale, and its data-convert layers stand at every edge.
-            .copies_concatenations = true,
+            // TIDL's data-convert layers stand at every edge.
             .copies_at_edges = true};
   }
 
@@ -59,7 +59,9 @@ class C7xBackend : public Backend {
     const C7xConfig& c7x = c7x_of(context.target);
     const MmaConfig& mma = mma_of(context.target);
     const auto seconds = [&](const Stage& tile) {
-      const int64_t array = runs_on_mma(tile) ? mma_cycles(tile, mma) : 0;
+      const int64_t array = runs_on_mma(tile)
+                                ? std::max(mma_cycles(tile, mma), feed_of(tile, c7x, mma).slowest())
+                                : 0;
       return static_cast<double>(c7x_cycles(tile, c7x).total() + array) / c7x.clock;
     };
     const Staging staging{.computer = {Engine::c7x, core},
@@ -95,7 +97,7 @@ class C7xBackend : public Backend {
   void complete(Program& program, const SocConfig& target,
                 const CompileOptions& options) const override {
     add_kernel_image(program, target);
-    if (options.selects_boxes) add_detection_layer(program);
+    if (options.selects_boxes) add_detection_layer(program, options.joint_heads);
   }
 
   // TIDL tries the batch, then the channels, then the height.

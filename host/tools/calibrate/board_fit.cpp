@@ -25,6 +25,9 @@ constexpr double kLeastGain = 0.02;  // Of the loss, for another step.
 
 double span_of(const Figure& figure) { return std::log(figure.plausible[1] / figure.plausible[0]); }
 
+// A time that shortens a row is taken off it. Any other figure that does so is a rate.
+bool is_time(const Figure& figure) { return figure.unit == Unit::seconds; }
+
 double sum_of_squares(const std::vector<double>& values) {
   return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
@@ -59,7 +62,8 @@ void BoardFit::measure_slopes(const Point& point) {
     std::vector<double>& slope = slopes_.emplace_back(rows_.predict(neighbours[k]));
     for (size_t row = 0; row < slope.size(); ++row) {
       const double change = slope[row] / probed_latencies_[row] - 1;
-      const double exponent = std::copysign(span, change * step);
+      const double exponent =
+          is_time(rows_.parameters()[k]) ? span : std::copysign(span, change * step);
       slope[row] = exponent * change / std::expm1(exponent * step);
     }
   }
@@ -73,7 +77,9 @@ std::vector<double> BoardFit::estimate(const Point& point) const {
     const double factor = std::exp(span * (point[k] - probed_[k]));
     for (size_t row = 0; row < parts.size(); ++row) {
       const double share = slopes_[k][row] / span;
-      parts[row] += probed_latencies_[row] * (share > 0 ? share * factor : -share / factor);
+      parts[row] +=
+          probed_latencies_[row] *
+          (share > 0 || is_time(rows_.parameters()[k]) ? share * factor : -share / factor);
     }
   }
   return parts;

@@ -77,7 +77,8 @@ void check_quotes(const std::vector<Row>& rows, bool ends_in_quotes, char delimi
 }
 
 void check_headings(const Row& headings, const std::string& file, Diagnostics& notes) {
-  Row absent = {"graph", "latency_ms", "soc", "precision", "options", "family", "scored"}, unread;
+  Row absent = {"graph", "latency_ms", "soc", "precision", "options", "method", "family", "scored"},
+      unread;
   std::set<std::string> seen;
   for (const std::string& heading : headings) {
     if (heading.empty()) continue;
@@ -95,8 +96,8 @@ void check_headings(const Row& headings, const std::string& file, Diagnostics& n
   if (unread.empty()) return;
   notes.push_back({Severity::note, "option-ignored",
                    fmt::format("{}: these columns are not read: {}", file, join(unread)),
-                   "those that count are graph, latency_ms, soc, precision, options, family and "
-                   "scored"});
+                   "those that count are graph, latency_ms, soc, precision, options, method, "
+                   "family and scored"});
 }
 
 fs::path find_model(const fs::path& folder, const std::string& name, const std::string& place) {
@@ -167,7 +168,8 @@ std::vector<Measurement> read_measurements(const fs::path& path, Diagnostics& no
     }
     measurements.push_back({field("soc"), field("graph"),
                             find_model(path.parent_path(), field("graph"), place), precision,
-                            *latency, field("options"), lower_case(field("family")), place});
+                            *latency, std::string(trim(field("options") + " " + field("method"))),
+                            lower_case(field("family")), place});
   }
   if (column("family") == headings.size()) guess_families(measurements);
   for (Measurement& row : measurements) {

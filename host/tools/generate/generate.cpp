@@ -52,12 +52,18 @@ Precision usual_precision(const SocConfig& soc, const Architecture& model, bool 
   return chosen;
 }
 
+// A language model's runtime keeps the cache in buffers that the accelerator reads in place.
+SocConfig with_shared_buffers(SocConfig soc) {
+  soc.driver.copy_cycles = soc.driver.result_copy_cycles = 0;
+  return soc;
+}
+
 class Generation {
  public:
   Generation(const GenerateRequest& request, GenerateResult& result)
       : request_(request),
         result_(result),
-        soc_(load_soc(request.soc, result.diagnostics)),
+        soc_(with_shared_buffers(load_soc(request.soc, result.diagnostics))),
         with_values_(!request.token_ids.empty()) {
     if (request.cpu_only && request.precision.value_or(Precision::fp32) != Precision::fp32)
       throw InputError("usage", "--cpu-only computes in fp32", "leave out --precision");

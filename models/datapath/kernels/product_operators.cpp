@@ -152,19 +152,22 @@ void fully_connected(const Call& call) {
 }
 
 // Takes the leading axes one index at a time, until what is left of `b` is one matrix.
-void multiply_batches(const Call& call, const Tensor& a, Tensor b, const Tensor& output, int axis) {
+void multiply_batches(const Call& call, const Tensor& a, Tensor b, const Tensor& partial,
+                      const Tensor& output, int axis) {
   const int64_t depth = b.shape[b.rank() - 2];
   if (b.elements() == depth * b.shape.back()) {
     b.reshape({depth, b.shape.back()});
     b.permute({1, 0});
-    return multiply_rows({call.operation, call.inputs, {&output, 1}}, a, std::move(b));
+    std::vector<Tensor> inputs(call.inputs.begin(), call.inputs.end());
+    if (partial.present()) inputs[kPartial] = partial;
+    return multiply_rows({call.operation, inputs, {&output, 1}}, a, std::move(b));
   }
   const auto at = [axis](Tensor tensor, int64_t index) {
-    tensor.slice(axis, tensor.shape[axis] == 1 ? 0 : index, 1);
+    if (tensor.present()) tensor.slice(axis, tensor.shape[axis] == 1 ? 0 : index, 1);
     return tensor;
   };
   for (int64_t i = 0; i < output.shape[axis]; ++i) {
-    multiply_batches(call, at(a, i), at(b, i), at(output, i), axis + 1);
+    multiply_batches(call, at(a, i), at(b, i), at(partial, i), at(output, i), axis + 1);
   }
 }
 
@@ -174,7 +177,8 @@ void matmul(const Call& call) {
   Tensor b = call.inputs[1];
   a.pad_rank(call.output().rank());
   b.pad_rank(call.output().rank());
-  multiply_batches(call, a, std::move(b), call.output(), 0);
+  multiply_batches(call, a, std::move(b), call.has(kPartial) ? call.inputs[kPartial] : Tensor(),
+                   call.output(), 0);
 }
 
 }  // namespace

@@ -22,7 +22,12 @@ std::optional<Fault> C7x::plan_steps(std::vector<Stage> stages, const AddressRes
     step.count(layers_, 1);
     step.count(layer_setup_, cycles.overhead);
   }
-  const C7xUnits units = c7x_units(step.stages[0], config_);
+  C7xUnits units = c7x_units(step.stages[0], config_);
+  if (needs_mma(step)) {
+    const MmaFeed feed = feed_of(step.stages[0], config_, array_);
+    units.first_stream = static_cast<double>(feed.features);
+    units.second_stream = static_cast<double>(feed.weights);
+  }
   first_stream_.count(step, units.first_stream, cycles.compute);
   second_stream_.count(step, units.second_stream, cycles.compute);
   vector_.count(step, units.vector, cycles.compute);
@@ -41,7 +46,10 @@ Picoseconds C7x::start_datapath(const PipelineStep& step) {
   if (!needs_mma(step)) return step.compute;
   MmaInstruction start{MmaInstruction::Kind::start, step.stages.data()};
   if (!step.unskipped.empty()) start.unskipped = step.unskipped[0];
-  const Picoseconds busy = instruct_mma(start);
+  const int64_t fed = feed_of(step.stages[0], config_, array_).slowest();
+  const Picoseconds busy = std::max(
+      instruct_mma(start),
+      from_cycles(std::llround(static_cast<double>(fed) * start.unskipped), config_.clock));
   awaiting_mma_.add(busy);
   return step.compute + busy;
 }

@@ -17,9 +17,12 @@ class C7x : public PipelinedEngine {
   sc_core::sc_port<MmaTransport> mma{"mma"};
 
   // `l2_base` is where the rest of the SoC sees this core's L2.
-  C7x(const sc_core::sc_module_name& name, const C7xConfig& config, const EngineWiring& wiring,
-      uint64_t l2_base)
-      : PipelinedEngine(name, wiring, {.streams = true}), config_(config), l2_base_(l2_base) {}
+  C7x(const sc_core::sc_module_name& name, const C7xConfig& config, const MmaConfig& array,
+      const EngineWiring& wiring, uint64_t l2_base)
+      : PipelinedEngine(name, wiring, {.streams = true}),
+        config_(config),
+        array_(array),
+        l2_base_(l2_base) {}
 
  private:
   std::optional<Fault> plan_steps(std::vector<Stage> stages, const AddressResolver& resolve,
@@ -29,6 +32,7 @@ class C7x : public PipelinedEngine {
   Picoseconds instruct_mma(MmaInstruction& instruction);
 
   C7xConfig config_;
+  MmaConfig array_;
   uint64_t l2_base_;
   UnitCounters first_stream_{"streaming_engine0"}, second_stream_{"streaming_engine1"};
   UnitCounters vector_{"vector"}, tables_{"tables"};

@@ -19,10 +19,11 @@ void add_jacinto_engines(Soc& soc) {
     soc.add_dma({Engine::dru, core}, dru_of(config));
 
     const Queue queue{Engine::c7x, core};
-    C7x& engine =
-        soc.add_engine<C7x>(queue, c7x, soc.sram_wiring(queue, config.l2.value(), c7x.clock),
-                            sram_base(Space::l2, core));
-    Mma& mma = soc.add_module<Mma>(to_string(Queue{Engine::mma, core}), mma_of(config), c7x.clock);
+    C7x& engine = soc.add_engine<C7x>(queue, c7x, mma_of(config),
+                                      soc.sram_wiring(queue, config.l2.value(), c7x.clock),
+                                      sram_base(Space::l2, core));
+    Mma& mma =
+        soc.add_module<Mma>(to_string(Queue{Engine::mma, core}), mma_of(config), c7x.clock);
     engine.reader.socket.bind(l2.socket);
     engine.writer.socket.bind(l2.socket);
     engine.mma.bind(mma.socket);

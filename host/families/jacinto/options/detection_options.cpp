@@ -57,6 +57,7 @@ std::vector<std::string> read_detection(const ModelRequest& model, ProviderOptio
   if (!is_blank(path)) detector = read_prototxt(locate_prototxt(path->scalar(), model), type);
   if (!detector) {
     options.selects_boxes = type >= 0;
+    options.joint_heads = type == 4 || type == 6 || type == 8;  // The YOLOs.
     if (is_blank(path)) return {kPrototxtKey};
     return {};
   }
