@@ -30,8 +30,9 @@ struct LayerTiming {
 // Something about a run that no board has measured.
 struct Doubt {
   std::string cause;
-  double share = 0;   // Of the latency.
-  double spread = 0;  // How far that part may be off, as the logarithm of a factor.
+  double share = 0;    // Of the latency.
+  double spread = 0;   // How far that part may be off, as the logarithm of a factor.
+  bool minor = false;  // It widens the range too little to be named.
 };
 
 struct Timing {
@@ -47,6 +48,7 @@ struct Timing {
   Statistics statistics;
   std::array<double, 2> range_ms{};  // Where four boards in five fall; zeros if it is no model's.
   std::vector<Doubt> doubts;         // What widens it.
+  std::vector<std::string> nearest_measured;  // Networks, the most alike first.
   std::optional<Energy> energy;
   std::vector<CriticalStretch> critical_path;
   // The latency is the call's own time, the accelerator's, and that of whatever runs on Arm.

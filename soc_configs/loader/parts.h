@@ -130,6 +130,7 @@ struct ValidationConfig {
   bool measured = false;
   double mean_error = 0;  // Percent.
   std::vector<std::string> covers;
+  std::vector<std::string> networks, looseness;  // As host/report/evidence.h reads them.
 };
 
 }  // namespace npusim

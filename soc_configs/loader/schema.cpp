@@ -83,6 +83,11 @@ void describe(Section s, ValidationConfig& c) {
         "The kinds of work and the number types that boards have measured; none if that is not "
         "known")
       .fallback = "";
+  s.add("networks", c.networks, "The shapes of each measured network; `calibrate` writes them")
+      .fallback = "";
+  s.add("looseness", c.looseness,
+        "How far the fit leaves each kind of work open; `calibrate` writes it")
+      .fallback = "";
 }
 
 void describe(Section s, CpuConfig& c) {
