@@ -1,8 +1,7 @@
 #include "models/dma/dma.h"
 
+#include <cmath>
 #include <numeric>
-
-#include "models/cost/cycles.h"
 
 namespace npusim {
 namespace {
@@ -75,20 +74,37 @@ void Dma::plan_descriptor(Stage descriptor, const AddressResolver& resolve,
   steps.push_back(piece_step(std::move(descriptor), std::move(loops), resolve));
 }
 
+void Dma::time_piece(PipelineStep& piece) const {
+  pass_piece(piece, dma_units(piece.stages[0], config_));
+}
+
+void Dma::pass_piece(PipelineStep& piece, const DmaUnits& cycles, const UnitWork& further) const {
+  piece.compute =
+      from_cycles(std::max<int64_t>(cycles.slowest(), std::llround(further.busy)), config_.clock);
+  piece.moves_only = cycles.convert == 0 && further.busy == 0;
+  std::array<UnitWork, 4> units{{{&read_, static_cast<double>(cycles.read)},
+                                 {&convert_, static_cast<double>(cycles.convert)},
+                                 further,
+                                 {&write_, static_cast<double>(cycles.write)}}};
+  if (!piece.moves_only || cycles.read != cycles.write) flow_through(units);
+  for (const UnitWork& unit : units) unit.count(piece);
+}
+
+void Dma::count_transfers(const PipelineStep& step, bool write, double cycles) const {
+  const PortCounters& port = write ? write_ : read_;
+  const auto own =
+      std::ranges::find(step.tallies, &port.busy, [](const auto& tally) { return tally.first; });
+  port.count_transfers(cycles, own == step.tallies.end() ? 0 : static_cast<double>(own->second));
+}
+
 PipelineStep Dma::piece_step(Stage piece, std::vector<StepLoop> loops,
                              const AddressResolver& resolve) const {
   std::vector<Stage> stages;
   stages.push_back(std::move(piece));
   PipelineStep step = make_step(std::move(stages), resolve);
-  const Stage& stage = step.stages[0];
   load_only_picks(step);
   step.count(pieces_, 1);
-  const DmaUnits units = dma_units(stage, config_);
-  step.compute = from_cycles(units.slowest(), config_.clock);
-  step.moves_only = units.convert == 0;
-  read_.count(step, static_cast<double>(units.read), units.slowest());
-  convert_.count(step, static_cast<double>(units.convert), units.slowest());
-  write_.count(step, static_cast<double>(units.write), units.slowest());
+  time_piece(step);
   for (const StepLoop& loop : loops) step.repeats *= loop.count;
   step.loops = std::move(loops);
   return step;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/cost/cycles.h"
 #include "models/engine/pipelined_engine.h"
 #include "models/engine/unit_counters.h"
 #include "soc_configs/loader/soc_config.h"
@@ -10,7 +11,7 @@ namespace npusim {
 //
 //   Descriptors  Each takes `descriptor_cycles` to decode, while earlier ones are still moving.
 //   Pieces       A descriptor moves in pieces of about one burst. Each is read, passes through the
-//                datapath (dma_cycles) and is written, so reading and writing overlap.
+//                datapath (dma_units) and is written, so reading and writing overlap.
 //   Gathers      It reads the indices, and then the lines that they name, as one piece.
 //   Pixels       A picture that changes its format is one piece too.
 //   FIFO         It holds `fifo_pieces`, across descriptors and commands.
@@ -21,7 +22,15 @@ class Dma : public PipelinedEngine {
       : PipelinedEngine(name, wiring, {.depth = fifo_pieces, .input_buffers = fifo_pieces}),
         config_(config) {}
 
+ protected:
+  // Gives a piece its time and its units' counts.
+  virtual void time_piece(PipelineStep& piece) const;
+  // Does that for these cycles, with one more unit before the write unit if there is any.
+  void pass_piece(PipelineStep& piece, const DmaUnits& cycles, const UnitWork& further = {}) const;
+  const DmaConfig& config() const { return config_; }
+
  private:
+  void count_transfers(const PipelineStep& step, bool write, double cycles) const override;
   std::optional<Fault> plan_steps(std::vector<Stage> descriptors, const AddressResolver& resolve,
                                   EngineJob& job) const override;
   void plan_descriptor(Stage descriptor, const AddressResolver& resolve,
@@ -33,7 +42,9 @@ class Dma : public PipelinedEngine {
   NamedCounter pieces_{"pieces", "pieces"},
       descriptors_{"descriptor_fetch.descriptors", "descriptors"};
   NamedCounter fetching_{"descriptor_fetch.busy_cycles", "cycles"};
-  UnitCounters read_{"read"}, convert_{"convert"}, write_{"write"};
+  PortCounters read_{"read"};
+  UnitCounters convert_{"convert"};
+  PortCounters write_{"write"};
 };
 
 }  // namespace npusim

@@ -1,6 +1,7 @@
 #include "models/engine/pipelined_engine.h"
 
 #include <limits>
+#include <utility>
 
 #include "models/datapath/datapath.h"
 #include "models/statistics/log.h"
@@ -216,6 +217,7 @@ bool PipelinedEngine::start_stores() {
     return false;
   }
   const uint64_t number = storing_++;
+  entry.store_start = now_;
   if (wiring_.with_data) evaluate_slot(number);
   for (size_t index = 0; index < entry.step->stores.size(); ++index) {
     start_transfer(number, index, true);
@@ -327,7 +329,14 @@ void PipelinedEngine::transfer_done(PortTransfer& transfer) {
   if (transfer.failed) {
     source_->job_faulted(job, {FaultCode::bus_error, "no memory answers for " + to_string(region)});
   }
-  if (--(transfer.write ? entry.stores_open : entry.loads_open) == 0) wake();
+  if (--(transfer.write ? entry.stores_open : entry.loads_open) > 0) return;
+  const Picoseconds now = simulated_now();
+  const Picoseconds since =
+      std::max(transfer.write ? entry.store_start : entry.setup_end,
+               std::exchange(transfer.write ? stores_ended_ : loads_ended_, now));
+  count_transfers(*entry.step, transfer.write,
+                  static_cast<double>(now - since) * wiring_.clock / 1e12);
+  wake();
 }
 
 }  // namespace npusim

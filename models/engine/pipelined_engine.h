@@ -56,6 +56,9 @@ class PipelinedEngine : public sc_core::sc_module {
                                           EngineJob& job) const = 0;
   // Brings a step's time and tallies in line with `unskipped`, unless start_datapath does so.
   virtual void retime(PipelineStep& /*step*/) const {}
+  // A step's loads, or its stores, have ended, and had their port for so many cycles.
+  virtual void count_transfers(const PipelineStep& /*step*/, bool /*write*/,
+                               double /*cycles*/) const {}
   // Returns how long the datapath will take.
   virtual Picoseconds start_datapath(const PipelineStep& step) { return step.compute; }
   // Computes a step on the engine's buffers, and flags what overflowed.
@@ -80,7 +83,7 @@ class PipelinedEngine : public sc_core::sc_module {
     int64_t load_shift = 0, store_shift = 0;
     bool starts_job = false, ends_job = false, keeps_resident = false;
     size_t loads_open = 0, stores_open = 0;
-    Picoseconds setup_end = 0, compute_start = 0, compute_end = 0;
+    Picoseconds setup_end = 0, compute_start = 0, compute_end = 0, store_start = 0;
     std::vector<BufferedTransfer> loads, stores;
 
     bool awaits_picks = false;
@@ -148,6 +151,7 @@ class PipelinedEngine : public sc_core::sc_module {
   NamedCounter assumed_bytes_{"weights.assumed_bytes", "bytes"};  // Whose zeros were not counted.
   const NamedCounter* stall_ = nullptr;  // What holds the engine up once the datapath is free.
   Picoseconds computing_since_ = 0, idle_since_ = 0;
+  Picoseconds loads_ended_ = 0, stores_ended_ = 0;  // Those of the last step.
 
   Alarm alarm_{"advance", [this] { advance(); }};
 };

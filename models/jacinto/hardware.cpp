@@ -81,7 +81,7 @@ class Jacinto : public Hardware {
   }
 
   KeyGroups key_groups() const override {
-    return {.macs = {"mma.arrays"},
+    return {.macs = {"mma.arrays", "c7x.vector_width"},
             .sram = {"l2.size", "l3.size"},
             .clocks = {"c7x.clock", "dru.clock", "l2.clock", "l3.clock"},
             .headlines = {"c7x.clock", "mma.width", "mma.arrays", "l2.size", "l3.size"}};

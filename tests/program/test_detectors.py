@@ -258,7 +258,7 @@ def test_the_layer_costs_the_same_cycles_with_a_prototxt(tmp_path):
 
     def added(*words):
         def latency(scale):
-            figures = [f"c7x.nms_cycles={scale * 1000000}", f"c7x.score_cycles={scale * 4}"]
+            figures = [f"c7x.nms_cycles={scale * 1000000}", f"c7x.yolo_score_cycles={scale * 4}"]
             settings = [word for figure in figures for word in ("--set", figure)]
             return npusim("run", model, "--soc", "am62a", *settings, *words)["latency_ms"]
 

@@ -26,8 +26,17 @@ def test_the_units_of_a_chain_overlap(tmp_path):
     chain = [f"conv x, w -> {FIRST}", f"sigmoid {FIRST} -> {SECOND}", f"mul {FIRST}, {SECOND} -> y"]
     mdla = mdla_counters(tmp_path, chain)
     size = 8 * 8 * 16 * 2
-    assert mdla["activation"] == {"busy_cycles": size, "stalled_cycles": 0}
-    assert mdla["elementwise"] == {"busy_cycles": size / 4, "stalled_cycles": size * 3 / 4}
+    assert (mdla["activation"]["busy_cycles"], mdla["activation"]["stalled_cycles"]) == (size, 0)
+    # The unit after the slowest has no work for the rest of each parcel but the first.
+    after = mdla["elementwise"]
+    assert (after["busy_cycles"], after["stalled_cycles"]) == (size / 4, 0)
+    assert after["starved_cycles"] == 31 * (size - size / 4) / 32
+    # The one before it hands over its last parcel when the slowest takes the last but two.
+    before = mdla["requantizer"]
+    assert before["stalled_cycles"] == before["stalled_by"]["full_queue"]
+    assert before["busy_cycles"] + before["stalled_cycles"] == pytest.approx(
+        29 / 32 * size, rel=0.01
+    )
     assert mdla["busy_cycles"] == pytest.approx(size, abs=1)
     assert mdla["feature_loader"]["busy_cycles"] == mdla["store"]["busy_cycles"] == size / 64
 
@@ -79,7 +88,7 @@ def test_an_edpa_takes_transposes(soc, engine, tmp_path):
     np.testing.assert_allclose(y, np.maximum(x, 0).transpose(0, 2, 1), atol=1e-3)
 
 
-def test_a_dense_blocks_concatenations_copy_nothing(tmp_path):
+def test_a_dense_blocks_concatenations_copy_only_on_a_genio(tmp_path):
     net = Net()
     features = [net.op("Relu", net.input([1, 16, 8, 8]))]
     for _ in range(3):
@@ -88,14 +97,21 @@ def test_a_dense_blocks_concatenations_copy_nothing(tmp_path):
         features.append(net.conv(joined, 16 * len(features), 16, 1))
     net.op("Relu", net.op("Concat", *features, axis=1))
     path, x = net.save(tmp_path / "net.onnx"), net.weights(1, 16, 8, 8)
-    layers = npusim("run", path, "--soc", "genio-720")["layers"]
-    assert [layer["duration_us"] for layer in layers if layer["op"] == "Concat"] == [0] * 4
+    times = {
+        soc: [
+            layer["duration_us"]
+            for layer in npusim("run", path, "--soc", soc)["layers"]
+            if layer["op"] == "Concat"
+        ]
+        for soc in ("tda4vm", "genio-720")
+    }
+    assert times["tda4vm"] == [0] * 4 and min(times["genio-720"]) > 0
     (wanted,) = outputs_of(path, [x], "--soc", "genio-720", "--cpu-only")
     np.testing.assert_allclose(outputs_of(path, [x], "--soc", "genio-720")[0], wanted, atol=1e-3)
 
 
 def test_a_detectors_heads_get_a_detection_layer():
-    figures = ["--set", "c7x.score_cycles=2", "--set", "c7x.nms_cycles=100000"]
+    figures = ["--set", "c7x.yolo_score_cycles=2", "--set", "c7x.nms_cycles=100000"]
     words = ["run", GRAPHS / "yolox_nano_lite.onnx", "--soc", "tda4vm", *figures]
     plain, detector = npusim(*words), npusim(*words, *options("object_detection:meta_arch_type=6"))
     scores = 85 * (52**2 + 26**2 + 13**2)
@@ -137,3 +153,82 @@ def test_each_layer_on_the_mma_fetches_its_kernel():
     without, fetching = run(0), run(64)
     before, after = (one["statistics"]["dru0"]["ddr"]["read_bytes"] for one in (without, fetching))
     assert after - before == 65536 * sum(layer["engine"] == "mma" for layer in fetching["layers"])
+
+
+def test_a_loader_stalls_for_as_long_as_memory_keeps_it_waiting(tmp_path):
+    ports = "input x int8[1,64,64,64]\noutput y int8[1,64,64,64]\n"
+    path = stream(tmp_path, f"soc genio-700\n{ports}mdla0: copy x -> y")
+    slow = settings("ddr.data_rate=400 MT/s", "mdla.buffer_banks=256")
+    loader = npusim("run", path, "--soc", "genio-700", *slow)["statistics"]["mdla0"][
+        "feature_loader"
+    ]
+    at_peak = 64**3 / (2 * 4 * 400e6) * 900e6  # Two 32-bit channels, in the MDLA's cycles.
+    assert loader["stalled_cycles"] == loader["stalled_by"]["memory"]
+    assert at_peak < loader["busy_cycles"] + loader["stalled_cycles"] < 1.25 * at_peak
+
+
+@pytest.mark.parametrize(("rows", "columns", "squares"), [(64, 96, 2 * 3), (33, 3, 2 * 1)])
+def test_an_edpa_transposes_in_whole_squares(rows, columns, squares, tmp_path):
+    net = Net()
+    net.op("Transpose", net.input([rows, columns]), perm=[1, 0])
+    words = ["--soc", "genio-pro-5100", "--precision", "int8"]
+    unit = npusim("run", net.save(tmp_path / "net.onnx"), *words)["statistics"]["edpa0"][
+        "transposer"
+    ]
+    assert (unit["squares"], unit["busy_cycles"]) == (squares, 32 * squares)
+
+
+def test_narrow_streaming_engines_starve_the_mma(tmp_path):
+    net = Net()
+    net.conv(net.input([1, 128, 32, 32]), 128, 128)
+    words = ["run", net.save(tmp_path / "net.onnx"), "--soc", "tda4vm"]
+    wide, narrow = (
+        npusim(*words, *settings(f"c7x.vector_width={width} B"))["statistics"]["c7x0"]
+        for width in (64, 16)
+    )
+    # Each weight comes once for each block of 64 pixels.
+    assert narrow["mma_wait_cycles"] == pytest.approx(128 * 128 * 9 * (32 * 32 / 64) / 16, rel=0.02)
+    assert wide["mma_starved_cycles"] == 0 < narrow["mma_starved_cycles"]
+
+
+@pytest.mark.parametrize(("precision", "share"), [("fp16", 1 / 4), ("int8", 1 / 8)])
+def test_a_matrix_fills_one_row_of_the_mdlas_step(precision, share, tmp_path):
+    net = Net()
+    net.op("MatMul", net.input([1, 64, 256]), net.weights(256, 128))
+    words = ["run", net.save(tmp_path / "net.onnx"), "--soc", "genio-720", "--precision", precision]
+    for rows, used in (1, share), (8, 1):
+        figures = settings("mdla.pointwise_utilization=1", f"mdla.sequence_rows={rows}")
+        array = npusim(*words, *figures)["statistics"]["mdla0"]["array"]
+        assert array["useful_macs"] / array["issued_macs"] == pytest.approx(used, rel=0.01)
+
+
+@pytest.mark.parametrize("soc", ["genio-720", "tda4vm"])
+@pytest.mark.parametrize("precision", ["int8", "int16"])
+def test_a_long_sum_of_two_variables_is_tiled_along_it(soc, precision, tmp_path):
+    random, depth = np.random.default_rng(2), 32768
+    a = random.uniform(0, 1, (2, 64, depth)).astype("float32")
+    b = (random.uniform(0, 1, (2, depth, 64)) * random.uniform(0.1, 1, 64)).astype("float32")
+    net = Net()
+    net.op("MatMul", net.input(a.shape), net.input(b.shape, name="b"))
+    path, words = net.save(tmp_path / "net.onnx"), ["--soc", soc, "--precision", precision]
+    result = npusim("run", path, *words)
+    (product,) = (layer for layer in result["layers"] if layer["macs"])
+    assert not product["fallback_reason"]
+    assert product["ddr_bytes"] < 3 * (a.size + b.size) * (1 if precision == "int8" else 2)
+    (got,) = outputs_of(path, [a, b], *words)
+    np.testing.assert_allclose(got, a @ b, atol=0.01 * (a @ b).max())
+    assert np.array_equal(got, outputs_of(path, [a, b], *words, "--emulate")[0])
+
+
+@pytest.mark.parametrize(
+    ("soc", "stored", "successor", "value"),
+    [
+        ("tda4vm", "c7x.sdk_11_call_time: 500 us", "driver.python_time", "500 us"),
+        ("genio-720", "mdla.pointwise_macs: 505", "mdla.sequence_rows", "0.5"),
+        ("genio-720", "mdla.attention_macs: 50.2", "mdla.convert_lanes", "128"),
+        ("genio-1200", "mdla.attention_macs: 24", "mdla.convert_lanes", "0.5"),
+    ],
+)
+def test_a_replaced_figure_is_carried_over(soc, stored, successor, value, tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"version: 1\nextends: {soc}\n{stored}\n")
+    assert npusim("socs", tmp_path / "mine.yaml")["figures"][successor]["value"] == value

@@ -16,7 +16,7 @@ namespace npusim {
 //                     +- convolution --+                        +- elementwise - activation -
 //   weight loader ---'   buffer        '-----------------------'                 pooling - store
 //
-//   Units     Those of one chain overlap, so the slowest sets the pace (mdla_units).
+//   Units     A chain flows through them by short queues, so the slowest sets the pace.
 //   Pipeline  Load, compute (mdla_cycles) and store, with a command in each.
 //   Buffer    The next command loads into one half of the convolution buffer while this one
 //             computes from the other. A command that needs more than half runs alone, and one
@@ -33,21 +33,25 @@ class Mdla : public PipelinedEngine {
   std::optional<Fault> plan_steps(std::vector<Stage> chain, const AddressResolver& resolve,
                                   EngineJob& job) const override;
   void retime(PipelineStep& step) const override;
-  void count_datapath(PipelineStep& step, int64_t pace) const;
-  void count_ports(PipelineStep& step, int64_t pace) const;
+  void count_datapath(PipelineStep& step) const;
+  void count_ports(PipelineStep& step) const;
+  void count_transfers(const PipelineStep& step, bool write, double cycles) const override;
 
   MdlaConfig config_;
-  UnitCounters feature_loader_{"feature_loader"}, weight_loader_{"weight_loader"};
+  PortCounters feature_loader_{"feature_loader"}, weight_loader_{"weight_loader"};
   NamedCounter filled_{"buffer.filled_bytes", "bytes"}, reused_{"buffer.reused_bytes", "bytes"};
   NamedCounter alone_{"buffer.unshared_commands", "commands"};  // Too large for one half.
   ArrayCounters array_;
-  NamedCounter array_stalled_{"array.stalled_cycles", "cycles"};
+  NamedCounter array_stalled_{"array.stalled_cycles", "cycles"},
+      array_starved_{"array.starved_cycles", "cycles"};
   std::array<NamedCounter, 4> modes_{{{"array.mode_cycles.window", "cycles"},  // By ArrayMode.
                                       {"array.mode_cycles.pointwise", "cycles"},
                                       {"array.mode_cycles.depthwise", "cycles"},
                                       {"array.mode_cycles.attention", "cycles"}}};
   UnitCounters requantizer_{"requantizer"}, elementwise_{"elementwise"}, activation_{"activation"};
-  UnitCounters pooling_{"pooling"}, store_{"store"}, decoder_{"weight_decoder"};
+  UnitCounters pooling_{"pooling"};
+  PortCounters store_{"store"};
+  UnitCounters decoder_{"weight_decoder"};
 };
 
 }  // namespace npusim

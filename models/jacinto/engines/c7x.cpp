@@ -1,5 +1,7 @@
 #include "models/jacinto/engines/c7x.h"
 
+#include <cmath>
+
 #include "models/jacinto/c7x_cycles.h"
 
 namespace npusim {
@@ -28,10 +30,25 @@ std::optional<Fault> C7x::plan_steps(std::vector<Stage> stages, const AddressRes
     units.first_stream = static_cast<double>(feed.features);
     units.second_stream = static_cast<double>(feed.weights);
   }
-  first_stream_.count(step, units.first_stream, cycles.compute);
-  second_stream_.count(step, units.second_stream, cycles.compute);
-  vector_.count(step, units.vector, cycles.compute);
-  tables_.count(step, units.tables, cycles.compute);
+  // Both streams feed the same units. The vector unit and the tables take turns, and so never wait
+  // for each other.
+  const double arithmetic = units.vector + units.tables;
+  const double consuming =
+      arithmetic + (needs_mma(step) ? static_cast<double>(mma_cycles(step.stages[0], array_)) : 0);
+  const double slowest_stream = std::max(units.first_stream, units.second_stream);
+  for (const UnitWork& stream : {UnitWork{&first_stream_, units.first_stream},
+                                 UnitWork{&second_stream_, units.second_stream}}) {
+    std::array flow = {
+        stream, UnitWork{nullptr, stream.busy < slowest_stream ? std::max(consuming, slowest_stream)
+                                                               : consuming}};
+    flow_through(flow);
+    flow[0].count(step);
+  }
+  std::array fed = {UnitWork{nullptr, slowest_stream}, UnitWork{nullptr, consuming}};
+  flow_through(fed);
+  UnitWork{&vector_, units.vector, 0, fed[1].starved}.count(step);
+  UnitWork{&tables_, units.tables, 0, fed[1].starved}.count(step);
+  if (needs_mma(step)) step.count(mma_starved_, std::llround(fed[1].starved));
   return std::nullopt;
 }
 

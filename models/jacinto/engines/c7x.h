@@ -11,7 +11,9 @@ namespace npusim {
 //   Commands   One at a time: the set-up cycles, then the kernel (c7x_cycles).
 //   Streaming  Two streaming engines each bring a vector per cycle from L2 while the vector unit
 //              and the look-up tables work, so the slowest counts (c7x_units).
-//   MMA        Convolutions and matrix products go to the MMA, and the core waits for it.
+//   MMA        Convolutions and matrix products go to the MMA, which those two feed, and the core
+//   waits
+//              for it.
 class C7x : public PipelinedEngine {
  public:
   sc_core::sc_port<MmaTransport> mma{"mma"};
@@ -38,6 +40,7 @@ class C7x : public PipelinedEngine {
   UnitCounters vector_{"vector"}, tables_{"tables"};
   NamedCounter layers_{"layer_setup.layers", "layers"},
       layer_setup_{"layer_setup.busy_cycles", "cycles"};
+  NamedCounter mma_starved_{"mma_starved_cycles", "cycles"};  // By the streaming engines.
   NamedCounter awaiting_mma_{"mma_wait_cycles", config_.clock};
 };
 

@@ -1,5 +1,7 @@
 #include "models/jacinto/engines/mma.h"
 
+#include <cmath>
+
 #include "models/jacinto/c7x_cycles.h"
 #include "models/statistics/log.h"
 
@@ -22,9 +24,10 @@ tlm::tlm_sync_enum Mma::nb_transport_fw(MmaInstruction& instruction, tlm::tlm_ph
     array_.useful.add(
         std::llround(static_cast<double>(mac_count(product)) * instruction.unskipped));
     (units.column_mode ? column_mode_ : row_mode_).add(cycles);
-    load_.add(units.loading, cycles);
-    accumulate_.add(units.accumulating, cycles);
-    drain_.add(units.draining, cycles);
+    std::array<UnitWork, 3> flow{
+        {{&load_, units.loading}, {&accumulate_, units.accumulating}, {&drain_, units.draining}}};
+    flow_through(flow);
+    for (const UnitWork& unit : flow) unit.add();
     log_event(*this, sc_core::SC_HIGH, "{} takes {} cycles", name_of(product.op), cycles);
   } else {
     instruction.flagged = evaluate_stages({instruction.stage, 1}, *instruction.operands);
