@@ -9,7 +9,8 @@ ddr:
 interconnect:
   clock: {value: 728 MHz, published: &tree the board support package's apusys.dts}
 cpu:
-  cores: {value: 4, published: 'four A78; the four A55 are not used'}
+  cores: {value: 4, published: Cortex-A78}
+  little_cores: {value: 4, published: Cortex-A55}
 mdla:
   version: {value: "2.0", published: NeuroPilot release notes}
   cores: {value: 2, published: *tree}

@@ -9,7 +9,8 @@ ddr:
   size: {value: 4 GiB, assumed: the evaluation kit's}
   channels: {value: 1, assumed: the part takes x32 or x64}
 cpu:
-  cores: {value: 2, published: 'two A78; the four A55 are not used'}
+  cores: {value: 2, published: Cortex-A78}
+  little_cores: {value: 4, published: Cortex-A55}
   clock: {value: 2.0 GHz, published: the part's specification}
 mdla:
   clock: {value: 700 MHz, published: &tree the board support package's apusys.dts}

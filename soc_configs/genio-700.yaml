@@ -13,7 +13,8 @@ ddr:
 interconnect:
   clock: {value: 700 MHz, published: &tree the board support package's apusys.dts}
 cpu:
-  cores: {value: 2, published: 'two A78; the six A55 are not used'}
+  cores: {value: 2, published: Cortex-A78}
+  little_cores: {value: 6, published: Cortex-A55}
   clock: {value: 2.2 GHz, published: the part's specification}
 mdla:
   version: {value: "3.0", published: NeuroPilot release notes}

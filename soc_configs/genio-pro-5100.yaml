@@ -12,7 +12,9 @@ ddr:
   data_rate: {value: 8533 MT/s, published: *news}
 cpu:
   type: {value: Cortex-X4, published: *news}
-  cores: {value: 4, published: 'three X4, and one X925 that is taken for a fourth; the four A720 are not used'}
+  cores: {value: 4, published: 'three X4, and one X925 that is taken for a fourth'}
+  little_cores: {value: 4, published: Cortex-A720}
+  little_speed: {value: 0.5, assumed: two vector pipes against four}
   clock: {value: 3 GHz, assumed: not found}
   fp32_macs: {value: 11.2, assumed: &pipes twice an A78's rate from four vector pipes}
   fp16_macs: {value: 22.4, assumed: *pipes}

@@ -50,6 +50,7 @@ std::vector<Declared> declare_all() {
            word("padding", {"zeros", "border", "reflection"}), whole("align_corners", {0})});
 
   declare({conv, fully_connected}, {whole("weights_per_byte", {1})});
+  declare({fully_connected}, {real("packed_bits", {0})});
   declare({check}, {{"message", std::string("a check has failed")}});
   declare({non_max_suppression},
           {whole("limit", {0}), whole("centers", {0}), real("iou_threshold", {0}),

@@ -30,6 +30,7 @@ enum class Op : uint16_t {
   // `strides`, `dilations`, `pads`, `groups`.
   conv,
   // x [..., K], weights [O, K], then the optional ConvInput tensors -> y [..., O].
+  // `packed_bits`: what a library on Arm reads for each weight, if it keeps them packed.
   fully_connected,
   max_pool,  // `kernel`, `strides`, `dilations`, `pads`. Ceil mode is a larger end pad.
   avg_pool,  // Also `counted_pads`: how much of each pad counts in the divisor.

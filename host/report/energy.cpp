@@ -22,10 +22,14 @@ double element_joules(const Arithmetic& done, const EnergyConfig& costs) {
   return static_cast<double>(done.element_bytes) * costs.element_byte;
 }
 
-// All cores share an operator, but one alone dispatches it or hands over.
+// A little core takes about as much less energy as it does less work.
+double busy_arm_cores(const SocConfig& soc) {
+  return soc.cpu.cores_worth(soc.calling.threads_on(soc.cpu));
+}
+
+// All threads share an operator, or spin meanwhile, but one alone dispatches it or hands over.
 double arm_joules(double computing_cycles, double setup_cycles, const SocConfig& soc) {
-  return (computing_cycles * static_cast<double>(soc.cpu.cores) + setup_cycles) *
-         soc.energy.cpu_cycle;
+  return (computing_cycles * busy_arm_cores(soc) + setup_cycles) * soc.energy.cpu_cycle;
 }
 
 // Wires grow with the side of the array.
@@ -145,7 +149,8 @@ Energy estimate_energy(const Trace& trace, const SocConfig& soc, const Stream& s
     const CommandEvent& event = trace.commands[index];
     const size_t layer = layer_of[index];
     if (stream.commands[index].queue.engine == Engine::cpu) {
-      on_arm[layer] += static_cast<double>(event.compute * soc.cpu.cores + event.overhead);
+      on_arm[layer] += static_cast<double>(event.compute) * busy_arm_cores(soc) +
+                       static_cast<double>(event.overhead);
     } else {
       computed[layer] +=
           mac_joules(event.arithmetic, soc.energy) + element_joules(event.arithmetic, soc.energy);

@@ -140,6 +140,7 @@ void add_to_json(Json& json, const Report& report) {
   json["call_ms"] = is_called ? Json(timing->call_ms) : Json();
   json["runtime"] = is_called ? Json(name_of(timing->calling.runtime.value())) : Json();
   json["caller"] = is_called ? Json(name_of(timing->calling.caller)) : Json();
+  json["threads"] = is_called && timing->calling.threads ? Json(*timing->calling.threads) : Json();
   json["unmeasured"] = Json::array();
   for (const Doubt& doubt : timing ? timing->doubts : std::vector<Doubt>())
     json["unmeasured"].push_back({{"cause", doubt.cause}, {"share", doubt.share}});

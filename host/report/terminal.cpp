@@ -22,9 +22,11 @@ std::string share(double microseconds, const Timing& timing) {
 
 std::string call_line(const Timing& timing) {
   if (!timing.calling.runtime) return {};
-  const std::string way = fmt::format("from {} with the {} runtime",
-                                      timing.calling.caller == Caller::python ? "Python" : "C++",
-                                      name_of(*timing.calling.runtime));
+  const int64_t threads = timing.calling.threads.value_or(1);
+  const std::string way =
+      fmt::format("from {} with the {} runtime and {} Arm thread{}",
+                  timing.calling.caller == Caller::python ? "Python" : "C++",
+                  name_of(*timing.calling.runtime), threads, threads == 1 ? "" : "s");
   if (timing.accelerator_ms == 0) return fmt::format("  Call       {}\n", way);
   return fmt::format("  Call       {:.3f} ms {}; {:.3f} ms on the accelerator\n", timing.call_ms,
                      way, timing.accelerator_ms);

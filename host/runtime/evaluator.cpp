@@ -31,6 +31,7 @@ void split_latency(const Stream& stream, const SocConfig& soc, const std::vector
   if (offloads)
     timing.accelerator_ms = std::max(timing.latency_ms - timing.call_ms - on_arm_ms, 0.0);
   timing.calling = soc.calling;
+  timing.calling.threads = soc.calling.threads_on(soc.cpu);
   // A native runtime has no kernels for Arm.
   if (!soc.calling.runtime || (!offloads && !soc.calling.has_library()))
     timing.calling.runtime = library_of(stream);

@@ -136,6 +136,12 @@ SocConfig load_soc(const SocRequest& request, Diagnostics& notes) {
   if (request.runtime) soc.calling.runtime = request.runtime;
   if (request.runtime == Runtime::native) soc.calling.caller = Caller::cpp;
   soc.calling.threads = request.threads;
+  if (const int64_t cores = soc.cpu.cores + soc.cpu.little_cores; request.threads > cores) {
+    throw InputError("usage",
+                     fmt::format("--threads asks for {} threads, but {} has {} Arm cores",
+                                 request.threads.value_or(0), soc.name, cores),
+                     fmt::format("give at most {}, or add cores with --set cpu.cores=N", cores));
+  }
   if (request.caller) soc.calling.caller = *request.caller;
   for (const VendorCommands* vendor : vendor_commands()) vendor->adjust(request, soc, notes);
   return soc;

@@ -31,6 +31,6 @@ struct DmaUnits {
 DmaUnits dma_units(const Stage& descriptor, const DmaConfig& dma);
 int64_t dma_port_cycles(const View& view, const DmaConfig& dma);  // To read it, or to write it.
 
-Cycles cpu_cycles(const Stage& stage, const CpuConfig& cpu);
+Cycles cpu_cycles(const Stage& stage, const CpuConfig& cpu, const Calling& calling);
 
 }  // namespace npusim

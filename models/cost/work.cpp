@@ -18,10 +18,6 @@ int fastest_axis(const View& view) {
   return fastest;
 }
 
-bool is_recurrent(const Stage& stage) {
-  return stage.op == Op::recurrent || stage.op == Op::tflite_lstm;
-}
-
 // Each step, one after the other, passes one row through all of the gates' weights.
 Product recurrent_product(const Stage& stage) {
   const size_t matrices = stage.op == Op::recurrent ? 2 : 8;
@@ -36,6 +32,10 @@ Product recurrent_product(const Stage& stage) {
 }
 
 }  // namespace
+
+bool is_recurrent(const Stage& stage) {
+  return stage.op == Op::recurrent || stage.op == Op::tflite_lstm;
+}
 
 bool is_product(const Stage& stage) {
   return kind_of(stage.op) == OpKind::convolution || kind_of(stage.op) == OpKind::matrix;

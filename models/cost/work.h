@@ -21,6 +21,7 @@ struct Product {
   }
 };
 
+bool is_recurrent(const Stage& stage);
 bool is_product(const Stage& stage);
 Product product_of(const Stage& stage);
 

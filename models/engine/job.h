@@ -20,6 +20,9 @@ struct OperandMove {
   int64_t span = 0;
   BurstPlan plan;
   int resident = -1;  // Which load of the command before has brought it in already, if any.
+  // The bytes that cross the bus, if that is fewer than the plan has: a cache holds the rest, or
+  // they are packed. The values then go by debug access.
+  std::optional<int64_t> crossing;
 };
 
 // Repeats a step `count` times, moving its operands along.

@@ -297,7 +297,39 @@ void PipelinedEngine::start_transfer(uint64_t number, size_t index, bool write) 
                        .priority = entry.job->priority,
                        .tag = index * slots_.size() + number % slots_.size()};
   if (weights_.compression && !write) compress_load(entry, index);
+  if (move.crossing) {
+    if (wiring_.with_data) debug_transfer(entry, move, buffered.transfer);
+    if (*move.crossing == 0) return;
+    shorten(buffered, *move.crossing);
+  }
   submit(entry, move, buffered.transfer);
+}
+
+// Moves an operand's values in no time.
+void PipelinedEngine::debug_transfer(Slot& entry, const OperandMove& move,
+                                     const PortTransfer& transfer) {
+  Payload payload;
+  std::byte* data = transfer.data;
+  bool answered = true;
+  for (int64_t index = 0; index < move.plan.bursts(); ++index) {
+    const BurstPlan::Piece piece = move.plan.burst(index);
+    piece.shape.for_each_row([&](int64_t offset) {
+      prepare_payload(payload, transfer.write, transfer.address + piece.offset + offset, data,
+                      piece.shape.run);
+      answered = answered && reader.socket->transport_dbg(payload) == piece.shape.run;
+      data += piece.shape.run;
+    });
+  }
+  if (answered) return;
+  source_->job_faulted(*entry.job, {FaultCode::bus_error, "no memory answers a debug access to " +
+                                                              to_string(move.operand->region)});
+}
+
+// The transfer then takes the time of so many bytes, and moves no values.
+void PipelinedEngine::shorten(BufferedTransfer& buffered, int64_t bytes) const {
+  buffered.compressed = {bytes, wiring_.bursts};
+  buffered.transfer.plan = &buffered.compressed;
+  buffered.transfer.data = nullptr;
 }
 
 void PipelinedEngine::submit(Slot& entry, const OperandMove& move, PortTransfer& transfer) {

@@ -111,6 +111,8 @@ class PipelinedEngine : public sc_core::sc_module {
   void count_arithmetic(EngineJob& job, const Arithmetic& done) const;
   int64_t zeros_in(Slot& entry, size_t load);
   void compress_load(Slot& entry, size_t load);
+  void debug_transfer(Slot& entry, const OperandMove& move, const PortTransfer& transfer);
+  void shorten(BufferedTransfer& buffered, int64_t bytes) const;
   void skip_zeros(Slot& entry);
   void transfer_done(PortTransfer& transfer);
 

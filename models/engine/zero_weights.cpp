@@ -20,20 +20,6 @@ int64_t all_macs(const Arithmetic& arithmetic) {
   return std::reduce(arithmetic.macs.begin(), arithmetic.macs.end());
 }
 
-bool peek(BurstPort& port, const BurstPlan& plan, uint64_t address, std::byte* into) {
-  Payload payload;
-  bool answered = true;
-  for (int64_t index = 0; index < plan.bursts(); ++index) {
-    const BurstPlan::Piece piece = plan.burst(index);
-    piece.shape.for_each_row([&](int64_t offset) {
-      prepare_payload(payload, false, address + piece.offset + offset, into, piece.shape.run);
-      answered = answered && port.socket->transport_dbg(payload) == piece.shape.run;
-      into += piece.shape.run;
-    });
-  }
-  return answered;
-}
-
 }  // namespace
 
 void exploit_zeros_in(const sc_core::sc_module& soc, const std::optional<WeightsConfig>& weights) {
@@ -52,11 +38,7 @@ int64_t PipelinedEngine::zeros_in(Slot& entry, size_t load) {
   }
   std::vector<std::byte>& buffer = entry.loads[load].bytes;
   buffer.resize(std::max<size_t>(buffer.size(), move.plan.bytes()));
-  if (!peek(reader, move.plan, move.address + entry.load_shift, buffer.data())) {
-    source_->job_faulted(
-        *entry.job, {FaultCode::bus_error, "no memory answers a debug read of the weights in " +
-                                               to_string(move.operand->region)});
-  }
+  debug_transfer(entry, move, {.address = move.address + entry.load_shift, .data = buffer.data()});
   return count_zeros(*move.operand, std::span(buffer).first(move.plan.bytes()));
 }
 
@@ -67,10 +49,7 @@ void PipelinedEngine::compress_load(Slot& entry, size_t load) {
   const int64_t bytes =
       compressed_bytes(elements_moved(move), zeros_in(entry, load), move.operand->dtype);
   if (bytes >= move.plan.bytes()) return;
-  BufferedTransfer& buffered = entry.loads[load];
-  buffered.compressed = {bytes, wiring_.bursts};
-  buffered.transfer.plan = &buffered.compressed;
-  buffered.transfer.data = nullptr;
+  shorten(entry.loads[load], bytes);
   saved_bytes_.add(move.plan.bytes() - bytes);
   count_arithmetic(*entry.job, {.element_bytes = move.plan.bytes()});  // The decoder's work.
 }

@@ -41,12 +41,22 @@ Soc::Soc(const sc_core::sc_module_name& name, SocConfig config, bool with_data,
   interconnect_.attach_initiator(command_processor_.fetcher.socket);
   command_processor_.interrupt.bind(interrupt);
 
-  const Queue cpu{Engine::cpu};
-  attach_to_bus(
-      add_engine<ArmCluster>(cpu, config_.cpu,
-                             bus_wiring(cpu, config_.engine_ddr_rate(), config_.cpu.clock)),
-      Interconnect::kFullRate);
+  add_arm_cores();
   engine_builders().at(config_.hardware())(*this);
+}
+
+void Soc::add_arm_cores() {
+  const Queue queue{Engine::cpu};
+  CpuConfig cpu = config_.cpu;
+  // The cache's values go by debug access, which a platform's own memory need not offer.
+  if (!ddr_) cpu.cache_size = 0;
+  const double rate = cpu.memory_rate * cpu.cores_worth(config_.calling.threads_on(cpu));
+  const EngineWiring wiring =
+      rate > 0 ? EngineWiring{add_initiator(to_string(queue)), burst_limits(),
+                              std::min(rate, config_.ddr.peak_bandwidth()), with_data_, cpu.clock}
+               : bus_wiring(queue, config_.engine_ddr_rate(), cpu.clock);
+  attach_to_bus(add_engine<ArmCluster>(queue, cpu, config_.calling, wiring),
+                rate > 0 ? rate : Interconnect::kFullRate);
 }
 
 int Soc::add_initiator(std::string name) {

@@ -64,6 +64,8 @@ class Soc : public sc_core::sc_module {
   }
 
  private:
+  void add_arm_cores();
+
   SocConfig config_;
   bool with_data_;
   std::vector<std::string> initiator_names_;

@@ -11,7 +11,8 @@ interconnect:
 driver:
   cache_update_time: {value: 310 us, fitted: to the decoding rates of language models on the Genio 720}
 cpu:
-  cores: {value: 2, published: 'two A78; the six A55 are not used'}
+  cores: {value: 2, published: Cortex-A78}
+  little_cores: {value: 6, published: Cortex-A55}
   clock: {value: 2.6 GHz, published: the commercial part}
 mdla:
   version: {value: "5.3", published: NeuroPilot release notes}

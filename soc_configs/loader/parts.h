@@ -66,7 +66,22 @@ struct CpuConfig {
   double element_cycles = 0, table_cycles = 0;
   int64_t command_cycles = 0;
   double handover_time = 0;
-  double depthwise_cycles = 0, result_cycles = 0;  // In fp32.
+  double depthwise_cycles = 0, result_cycles = 0, unfold_cycles = 0, group_cycles = 0;  // In fp32.
+  double scalar_cycles = 0, transpose_cycles = 0, step_cycles = 0;
+  double tflite_packing = 1;
+  int64_t thread_macs = 0;
+  double thread_loss = 0;
+  int64_t cache_size = 0;
+  double memory_rate = 0;  // Of each big core; 0 if they have an engine's path to DDR.
+  int64_t little_cores = 0;
+  double little_clock = 0, little_speed = 0;
+
+  // How many big cores' work so many threads do, if none waits for another.
+  double cores_worth(int64_t threads) const {
+    const int64_t big = threads < cores ? threads : cores;
+    return static_cast<double>(big) +
+           static_cast<double>(threads - big) * little_speed * little_clock / clock;
+  }
 };
 
 struct CommandProcessorConfig {
@@ -89,6 +104,7 @@ struct Calling {
   std::optional<int64_t> threads;  // On Arm. With none, one for each big core.
 
   bool has_library() const { return runtime != Runtime::native; }
+  int64_t threads_on(const CpuConfig& cpu) const { return threads.value_or(cpu.cores); }
 };
 
 struct DriverConfig {

@@ -92,7 +92,7 @@ void describe(Section s, ValidationConfig& c) {
 
 void describe(Section s, CpuConfig& c) {
   s.add("type", c.type, "Core name; a label for reports");
-  s.number("cores", c.cores, 1, 64, "Cores that share each operator");
+  s.number("cores", c.cores, 1, 64, "Big cores");
   s.clock(c.clock);
   s.number("fp32_macs", c.fp32_macs, 0.01, 1024, "Sustained fp32 MACs per cycle and core");
   s.number("fp16_macs", c.fp16_macs, 0.01, 1024, "The same for fp16");
@@ -103,9 +103,43 @@ void describe(Section s, CpuConfig& c) {
       .fallback = "0";
   s.cycles("result_cycles", c.result_cycles, "Added to each fp32 result of any other product")
       .fallback = "0";
+  s.cycles("unfold_cycles", c.unfold_cycles,
+           "Per fp32 element that a convolution copies into a matrix of its windows")
+      .fallback = "0";
+  s.cycles("group_cycles", c.group_cycles, "The same for a grouped or transposed convolution")
+      .fallback = "0";
+  s.number("tflite_packing", c.tflite_packing, 0, 100,
+           "The share of the last four costs, which are onnxruntime's, that TFLite's kernels have")
+      .fallback = "1";
   s.cycles("element_cycles", c.element_cycles, "Per element of a simple operator");
   s.cycles("table_cycles", c.table_cycles, "Per element of a transcendental function");
+  s.cycles("scalar_cycles", c.scalar_cycles,
+           "Added to each element of an operator that has no vector kernel")
+      .fallback = "0";
+  s.cycles("transpose_cycles", c.transpose_cycles,
+           "Added to each element of a transpose that moves the last axis")
+      .fallback = "0";
+  s.cycles("step_cycles", c.step_cycles, "Per step of each sequence in a recurrent operator")
+      .fallback = "0";
   s.cycles("command_cycles", c.command_cycles, "To start an operator");
+  s.number("thread_macs", c.thread_macs, 0, 1e9,
+           "The MACs of one group for which onnxruntime wakes one more thread")
+      .fallback = "0";
+  s.number("thread_loss", c.thread_loss, 0, 10,
+           "The share by which each further thread slows all of them")
+      .fallback = "0";
+  s.size("cache_size", c.cache_size, 0, kGiB, "The cache that keeps results for the next operator")
+      .fallback = "0 B";
+  s.add("memory_rate", c.memory_rate,
+        "What a big core reads or writes past the cache; 0 for an accelerator's path to DDR",
+        Unit::bytes_per_second, 0, 1e12)
+      .fallback = "0 GB/s";
+  s.number("little_cores", c.little_cores, 0, 64, "Little cores, which only --threads uses")
+      .fallback = "0";
+  s.add("little_clock", c.little_clock, "Their clock", Unit::hertz, 1e6, 2e10).fallback = "2 GHz";
+  s.number("little_speed", c.little_speed, 0.001, 10,
+           "A little core's work in a cycle, as a share of a big core's")
+      .fallback = "0.25";
   s.time("handover_time", c.handover_time, 0.1, "Each switch between Arm and the accelerator");
 }
 

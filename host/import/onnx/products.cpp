@@ -254,7 +254,8 @@ ValueId unpacked_rows(OperatorImporter& node, ValueId packed, int64_t rows, int6
                                     within_limits({DataType::uint8, shape}, "the codes")));
 }
 
-// The weights become floats here. --precision w4a16 packs them again for an MDLA.
+// The weights become floats here, which Arm is told to read packed. --precision w4a16 packs them
+// again for an MDLA.
 void blocked_matmul(OperatorImporter& node) {
   node.attributes.pass_over({"accuracy_level"});  // It allows a lower precision, and needs none.
   const auto count = [&](const char* name) { return node.attributes.bounded_ints(name, 1, 1)[0]; };
@@ -276,8 +277,13 @@ void blocked_matmul(OperatorImporter& node) {
   const ValueId weights =
       node.reshape(node.emit(Op::mul, {steps, scales}), {rows, by_block[1] * block});
   if (node.is_constant(steps)) node.release(steps);
+  int64_t packed_bytes = 0;
+  for (const size_t input : {1, 2, 3})
+    packed_bytes += node.has_input(input) ? node.type(node.input(input)).bytes() : 0;
   node.finish(Op::fully_connected,
-              {node.input(0), node.part(weights, 1, 0, depth), node.optional_input(5)});
+              {node.input(0), node.part(weights, 1, 0, depth), node.optional_input(5)},
+              Attributes().set_real("packed_bits", static_cast<double>(8 * packed_bytes) /
+                                                       static_cast<double>(rows * depth)));
 }
 
 void quantized_gemm(OperatorImporter& node) {

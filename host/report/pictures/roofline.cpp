@@ -20,7 +20,7 @@ Roofline::Roof roof_of(const Stage& product, Queue queue, const SocConfig& soc) 
     return named(multiplier_of(queue.engine),
                  (queue.core + 1) * soc.hardware()->peak_macs_per_second(soc, product));
   }
-  return named(Engine::cpu, static_cast<double>(soc.cpu.cores) * soc.cpu.clock *
+  return named(Engine::cpu, soc.cpu.cores_worth(soc.calling.threads_on(soc.cpu)) * soc.cpu.clock *
                                 peak_macs_per_cycle(product, soc.cpu));
 }
 
