@@ -1,11 +1,17 @@
 npusim_library(tools
   FOLDERS tool run compile compare quantize optimize optimize/rewrites generate sweep workload
-          calibrate inspect debug diff streams traffic catalog serve
+          calibrate probe inspect debug diff streams traffic catalog serve
   USES runtime language PRIVATE onnx_proto csv PkgConfig::CMINPACK PkgConfig::XXHASH
-  PkgConfig::EDITLINE yaml-cpp)
+  PkgConfig::EDITLINE yaml-cpp flatbuffers::flatbuffers)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog/diagnostics.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  catalog/diagnostics.yaml probe/measure.py)
 file(READ catalog/diagnostics.yaml CODES)
 file(CONFIGURE OUTPUT generated/diagnostic_table.h @ONLY
   CONTENT "inline constexpr const char* kDiagnosticTable = R\"yaml(@CODES@)yaml\";\n")
-target_include_directories(npusim_tools SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(READ probe/measure.py SCRIPT)
+file(CONFIGURE OUTPUT generated/measure_script.h @ONLY
+  CONTENT "inline constexpr const char* kMeasureScript = R\"python(@SCRIPT@)python\";\n")
+# The importer's folder has TFLite's schema, which the probes are written with.
+target_include_directories(npusim_tools SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
+  ${CMAKE_CURRENT_BINARY_DIR}/../import/generated)

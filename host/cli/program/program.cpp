@@ -64,6 +64,9 @@ const std::vector<Entry> kCommands = {
      "  npusim diff before.json after.json\n"},
     {"sweep", sweep_command, "Crosses models, SoCs and their values, and finds the best trade-offs",
      "  npusim sweep examples/studies/sizing.yaml -o results\n", Reports::pages},
+    {"probe", probe_command, "Writes small models, and a script that times them on your board",
+     "  npusim probe --soc tda4vm -o kit\n"
+     "  npusim probe --soc genio-720 --cpu-only --threads 8 -o kit\n"},
     {"calibrate", calibrate_command, "Fits an SoC's figures to latencies from your board",
      "  npusim calibrate latency.csv --soc tda4vm -o my-board.yaml\n"
      "  npusim calibrate artifacts --board-cycles board.log --soc tda4vm -o my-board.yaml\n"},

@@ -113,6 +113,11 @@ def generate(model: AnyPath, soc: AnyPath, **options: Any) -> Result:
     return _command("generate", [model], options | {"soc": soc})
 
 
+def probe(soc: AnyPath, output: AnyPath, **options: Any) -> Result:
+    """Writes small models and `measure.py`, which times them on a board for `calibrate`."""
+    return _command("probe", [], options | {"soc": soc, "output": output})
+
+
 def calibrate(measurements: AnyPath, soc: AnyPath | None = None, **options: Any) -> Result:
     """Fits an SoC's figures to a board's latencies, and writes its file to `output=`."""
     return _command("calibrate", [measurements], options | {"soc": soc})

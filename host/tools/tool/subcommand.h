@@ -18,6 +18,7 @@ std::unique_ptr<Subcommand> socs_command(const Options& options);
 std::unique_ptr<Subcommand> compile_command(const Options& options);
 std::unique_ptr<Subcommand> run_command(const Options& options);
 std::unique_ptr<Subcommand> calibrate_command(const Options& options);
+std::unique_ptr<Subcommand> probe_command(const Options& options);
 std::unique_ptr<Subcommand> compare_command(const Options& options);
 std::unique_ptr<Subcommand> diff_command(const Options& options);
 std::unique_ptr<Subcommand> quantize_command(const Options& options);
