@@ -6,6 +6,7 @@
 
 #include "host/runtime/preparation.h"
 #include "host/tools/calibrate/board_fit.h"
+#include "host/tools/calibrate/far_board.h"
 #include "host/tools/tool/progress.h"
 #include "host/tools/tool/subcommand.h"
 #include "support/file_set.h"
@@ -60,7 +61,7 @@ class Calibrate : public Subcommand {
     });
     refuse_to_replace_input(output_);
     const Point prior = afresh_ ? Point(simulated.parameters().size(), 0.5) : simulated.as_given();
-    BoardFit fitter(simulated, prior);
+    BoardFit fitter(simulated, move_ranges_to_board(simulated, prior, findings.diagnostics));
     const Point best = fitter.fit();
     fitting = false;
     const std::vector<double> left_out = predict_left_out(simulated, fitter, best, findings.json);

@@ -25,6 +25,8 @@ class SimulatedRows {
 
   const std::vector<Measurement>& measurements() const { return measurements_; }
   const std::vector<Figure>& parameters() const { return parameters_; }
+  // The same figures with other values and ranges. Earlier points then mean something else.
+  void replace_parameters(std::vector<Figure> figures) { parameters_ = std::move(figures); }
   Point as_given() const;
   std::string value_at(const Point& point, size_t parameter) const;
   std::vector<std::string> overrides_for(size_t row, const Point& point) const;  // As for --set.

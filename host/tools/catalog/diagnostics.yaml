@@ -17,6 +17,7 @@ Usage and files:
   bad-config: [[2], "An SoC file, an override, or an options, study or workload file is wrong"]
   bad-assembly: [[2], "Assembly text is wrong at the given line and column"]
   bad-measurements: [[2], "A CSV file for `calibrate`, or a board's table of cycles, cannot be read"]
+  ranges-left: [[warning], "`calibrate` could explain the rows only with figures outside the SoC's ranges"]
   cannot-simulate: [[1], "A row of the CSV file for `calibrate` would not run"]
   bad-report: [[2], "A file given to `diff` is damaged, or is no report of one model on one SoC"]
   unlike-reports: [[warning], "One of the two reports has no times, or they share no layer"]
