@@ -26,19 +26,27 @@ bool is_scalar(const Stage& stage, bool is_tflite) {
              Dims(shape.begin() + axis + (axis < 0 ? std::ssize(shape) : 0) + 1, shape.end())) == 1;
 }
 
-// The gates' functions are called for one sequence and one step at a time.
+// Each step calls a product for all sequences, and then the gates' functions for each of them.
 double recurrent_cycles(const Stage& stage, const CpuConfig& cpu) {
   const Dims& weights = stage.inputs[kWeights].shape;
   const bool is_onnx = stage.op == Op::recurrent;
   const int64_t directions = is_onnx ? weights[0] : 1;
   const int64_t gates = is_onnx ? weights[1] : 4 * stage.outputs[0].shape.back();
-  return real(product_of(stage).batch * directions) *
-         (cpu.step_cycles + real(gates) * cpu.table_cycles);
+  const int64_t rows = product_of(stage).batch;
+  const bool batch_first =
+      is_onnx ? stage.attributes.integer("layout") != 0 : !stage.attributes.integer("time_major");
+  const int64_t steps =
+      stage.inputs[0].rank() == 3 ? stage.inputs[0].shape[batch_first ? 1 : 0] : 1;
+  return real(directions) *
+         (real(steps + rows) * cpu.step_cycles + real(rows * gates) * cpu.table_cycles);
 }
 
 double element_cycles(const Stage& stage, const CpuConfig& cpu, bool is_tflite) {
   if (is_recurrent(stage)) return recurrent_cycles(stage, cpu);
-  const VectorWork work = vector_work(stage);
+  VectorWork work = vector_work(stage);
+  // A softmax adds up as it exponentiates. A norm has a scale and a shift to apply.
+  if (stage.op == Op::softmax) work.simple = work.simple / 3 * 2;
+  if (stage.op == Op::layer_norm) work.simple = work.simple / 3 * 4;
   // The error function is a polynomial and an exponential.
   const int64_t tables = stage.op == Op::gelu || stage.op == Op::erf ? 2 : 1;
   const double added = moves_last_axis(stage)        ? cpu.transpose_cycles

@@ -3,12 +3,29 @@
 #include <cmath>
 
 #include "models/cost/cycles.h"
+#include "models/cost/work.h"
 
 namespace npusim {
 namespace {
 
 int64_t share_of(int64_t bytes, double share) {
   return std::llround(static_cast<double>(bytes) * share);
+}
+
+// A matrix kernel copies a block in, multiplies, and writes back, in turns. One row just streams.
+bool packs_operands(const Stage& stage) {
+  return is_product(stage) && product_of(stage).height * product_of(stage).width > 1;
+}
+
+// Whether the step multiplies a tensor by its sigmoid, which the command before has computed.
+bool ends_silu(const PipelineStep& step, const EngineJob* previous) {
+  const Stage& mul = step.stages[0];
+  if (mul.op != Op::mul || mul.rounding != Rounding::onnx || previous == nullptr ||
+      previous->steps.empty() || previous->steps[0].stages.empty())
+    return false;
+  const Stage& gate = previous->steps[0].stages[0];
+  return gate.op == Op::sigmoid &&
+         std::ranges::is_permutation(mul.inputs, std::array{gate.inputs[0], gate.outputs[0]});
 }
 
 // The stream holds the weights' values, which the library's kernel unpacks in its registers.
@@ -57,6 +74,19 @@ std::optional<Fault> ArmCluster::plan_steps(std::vector<Stage> stages,
   load_only_picks(step);
   read_weights_packed(step);
   keep_in_cache(step);
+  // onnxruntime does both in one pass, whose traffic the sigmoid has paid for.
+  if (config_.cache_size > 0 && calling_.runtime != Runtime::tflite &&
+      ends_silu(step, job.previous)) {
+    for (OperandMove& load : step.loads) load.crossing = 0;
+    for (OperandMove& store : step.stores) {
+      if (store.operand->region.space == Space::scratch) store.crossing = 0;
+    }
+    step.store_time = 0;
+  }
+  if (config_.memory_rate > 0 && packs_operands(step.stages[0])) {
+    step.single_buffered = true;
+    step.store_time = 0;
+  }
   step.count(macs_, mac_count(step.stages[0]));
   step.count(handovers_, step.stages[0].op == Op::handover ? 1 : 0);
   step.setup = from_cycles(cycles.overhead, config_.clock);

@@ -187,7 +187,8 @@ bool PipelinedEngine::start_compute() {
     if (entry.loads_open > 0) return false;
     start_picks(computing_);
   }
-  if ((entry.loads_open > 0 && !shape_.streams) || !reached(datapath_free_at_)) return false;
+  const bool streams = shape_.streams && !entry.step->single_buffered;
+  if ((entry.loads_open > 0 && !streams) || !reached(datapath_free_at_)) return false;
   const Picoseconds duration = start_datapath(*entry.step);
   if (!entry.step->moves_only) entry.job->event.compute += duration;
   entry.compute_start = now_ + entry.step->overhead;

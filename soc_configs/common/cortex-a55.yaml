@@ -4,10 +4,10 @@ cpu:
   type: {value: Cortex-A55, published: the SoC's data sheet}
   cores: {value: 6, published: the SoC's data sheet}
   clock: {value: 2 GHz, published: the SoC's data sheet}
-  fp32_macs: {value: 3.2, range: [0.5, 4], derived: 'ConvNeXt-T takes 342 ms on the six cores of the Genio 700'}
-  fp16_macs: {value: 6.4, assumed: twice the fp32 rate}
-  int8_macs: {value: 12.8, assumed: four times the fp32 rate with dot products}
-  int16_macs: {value: 3.2, assumed: the fp32 rate}
+  fp32_macs: {value: 3.4, range: [0.5, 4], derived: 'ConvNeXt-T takes 342 ms on the six cores of the Genio 700'}
+  fp16_macs: {value: 6.79, assumed: twice the fp32 rate}
+  int8_macs: {value: 13.6, assumed: four times the fp32 rate with dot products}
+  int16_macs: {value: 3.4, assumed: the fp32 rate}
   depthwise_cycles: {value: 3, range: [0.25, 16], assumed: an in-order core like the Cortex-A53}
   result_cycles: {value: 30, range: [2, 128], assumed: an in-order core like the Cortex-A53}
   unfold_cycles: {value: 4, range: [0.25, 16], assumed: a copy and the packing of its matrix}
@@ -20,7 +20,7 @@ cpu:
   command_cycles: {value: 4000, range: [1000, 32000], assumed: a runtime's dispatch and thread wake-up}
   thread_loss: {value: 0.04, range: [0.01, 0.3], assumed: a shared cache}
   memory_rate: {value: 3 GB/s, range: [1 GB/s, 32 GB/s], assumed: the cache misses that one core keeps in flight}
-  tflite_packing: {value: 0.2, range: [0.03, 1], assumed: its kernels read windows in place and fuse the activation}
+  tflite_packing: {value: 0.2, range: [0.01, 1], assumed: its kernels read windows in place and fuse the activation}
   thread_macs: {value: 65536, assumed: less work than this does not repay waking a thread}
   cache_size: {value: 2 MiB, assumed: the cluster's last level}
   little_cores: {value: 0, derived: here they take the big cores' place}

@@ -1,14 +1,14 @@
 version: 1
 cpu:
   type: {value: Cortex-A72, published: the SoC's data sheet}
-  fp32_macs: {value: 2.38, range: [1, 4], fitted: to the board measurements}
-  fp16_macs: {value: 2.38, assumed: no fp16 arithmetic; computed in fp32}
-  int8_macs: {value: 4.75, assumed: twice the fp32 rate; no dot-product instruction}
-  int16_macs: {value: 2.38, assumed: the fp32 rate}
-  depthwise_cycles: {value: 3.42, range: [0.25, 16], fitted: to the board measurements}
-  result_cycles: {value: 17, range: [2, 128], fitted: to the board measurements}
-  unfold_cycles: {value: 0.879, range: [0.25, 16], fitted: to the board measurements}
-  group_cycles: {value: 3.51, range: [0.25, 32], fitted: to the board measurements}
+  fp32_macs: {value: 2.37, range: [1, 4], fitted: to the board measurements}
+  fp16_macs: {value: 2.37, assumed: no fp16 arithmetic; computed in fp32}
+  int8_macs: {value: 4.74, assumed: twice the fp32 rate; no dot-product instruction}
+  int16_macs: {value: 2.37, assumed: the fp32 rate}
+  depthwise_cycles: {value: 3.19, range: [0.25, 16], fitted: to the board measurements}
+  result_cycles: {value: 14.5, range: [2, 128], fitted: to the board measurements}
+  unfold_cycles: {value: 0.588, range: [0.25, 16], fitted: to the board measurements}
+  group_cycles: {value: 3.9, range: [0.25, 32], fitted: to the board measurements}
   element_cycles: {value: 0.75, range: [0.125, 8], assumed: NEON loops that stream from the cache}
   table_cycles: {value: 6, range: [1, 32], assumed: a vectorised polynomial}
   scalar_cycles: {value: 6, range: [1, 32], assumed: a loop with a branch or a call for each element}
@@ -17,7 +17,7 @@ cpu:
   command_cycles: {value: 4000, range: [1000, 32000], assumed: a runtime's dispatch and thread wake-up}
   thread_loss: {value: 0.04, range: [0.01, 0.3], assumed: a shared cache}
   memory_rate: {value: 5 GB/s, range: [1 GB/s, 32 GB/s], assumed: the cache misses that one core keeps in flight}
-  tflite_packing: {value: 0.2, range: [0.03, 1], assumed: its kernels read windows in place and fuse the activation}
+  tflite_packing: {value: 0.2, range: [0.01, 1], assumed: its kernels read windows in place and fuse the activation}
   thread_macs: {value: 65536, assumed: less work than this does not repay waking a thread}
   cache_size: {value: 1 MiB, assumed: the cluster's last level}
 energy:

@@ -44,7 +44,9 @@ def test_more_threads_than_cores(tmp_path):
     assert "has 8 Arm cores" in on_arm(conv(tmp_path), "--threads", 9, status=2).err
 
 
-@pytest.mark.parametrize(("runtime", "share"), [("onnxruntime", 1), ("native", 1), ("tflite", 0.25)])
+@pytest.mark.parametrize(
+    ("runtime", "share"), [("onnxruntime", 1), ("native", 1), ("tflite", 0.25)]
+)
 def test_the_library_sets_what_packing_costs(runtime, share, tmp_path):
     words = ["--threads", 1, "--runtime", runtime]
     result = on_arm(conv(tmp_path), *words, unfold_cycles=2, result_cycles=8, tflite_packing=0.25)
@@ -64,7 +66,7 @@ def test_each_step_of_each_sequence_costs(tmp_path):
     net.op("GRU", net.input([50, 3, 4]), *weights, hidden_size=4, direction="bidirectional")
     model = net.save(tmp_path / "gru.onnx")
     free, dear = (cycles(on_arm(model, step_cycles=cost)) for cost in (0, 1000))
-    assert dear - free == approx(50 * 3 * 2 * 1000, abs=2)
+    assert dear - free == approx(2 * 50 * (1 + 3) * 1000, abs=2)
 
 
 def sigmoids(folder, elements):

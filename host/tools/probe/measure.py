@@ -63,13 +63,15 @@ def use_fastest_cores(cores: list[int], threads: int) -> None:
     os.sched_setaffinity(0, [core for core in cores if capacity(core) >= least])
 
 
-def milliseconds_of(call: Callable[[], object], seconds: float) -> list[float]:
+def milliseconds_of(call: Callable[[], object], seconds: float, alone: bool) -> list[float]:
+    # If this thread does all of the work, its own clock leaves out what other programs take.
+    clock = time.thread_time if alone else time.perf_counter
     call()  # The first call allocates, and fills the caches.
     times: list[float] = []
     while len(times) < LEAST_RUNS or sum(times) < 1e3 * seconds:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(1e3 * (time.perf_counter() - start))
+        times.append(1e3 * (clock() - start))
     return times
 
 
@@ -81,7 +83,7 @@ class Onnxruntime:
         sys.exit("error: probes of the Arm cores need no compiler\n  fix: leave out --compile")
 
     def time(self, probe: dict[str, Any], seconds: float) -> list[float]:
-        return milliseconds_of(self.open(probe, {}), seconds)
+        return milliseconds_of(self.open(probe, {}), seconds, probe["threads"] == 1)
 
     def open(self, probe: dict[str, Any], providers: dict[str, Any]) -> Callable[[], object]:
         runtime = library("onnxruntime")
@@ -106,7 +108,7 @@ class Tflite(Onnxruntime):
         model.allocate_tensors()
         port = model.get_input_details()[0]
         model.set_tensor(port["index"], random_input(port["shape"]))
-        return milliseconds_of(model.invoke, seconds)
+        return milliseconds_of(model.invoke, seconds, probe["threads"] == 1)
 
 
 class Tidl(Onnxruntime):
@@ -139,7 +141,8 @@ class Tidl(Onnxruntime):
         if not any(self.artifacts(probe).glob("*")):
             raise ProbeError("it has not been compiled with --compile")
         options = {"artifacts_folder": str(self.artifacts(probe))}
-        return milliseconds_of(self.open(probe, {"TIDLExecutionProvider": options}), seconds)
+        call = self.open(probe, {"TIDLExecutionProvider": options})
+        return milliseconds_of(call, seconds, alone=False)
 
 
 class Neuron:
