@@ -52,7 +52,8 @@ def test_arm_figures_are_recovered_far_outside_their_ranges(tmp_path):
 @pytest.mark.parametrize(
     ("soc", "hidden"),
     [
-        ("tda4vm", {"c7x.table_op_cycles": 12, "mma.group_cycles": 4000, "driver.copy_cycles": 4}),
+        # Time stops growing once a group costs more than a command, so only less can be seen.
+        ("tda4vm", {"c7x.table_op_cycles": 12, "mma.group_cycles": 1000, "driver.copy_cycles": 4}),
         ("genio-720", {"mdla.table_lanes": 8, "mdla.configure_cycles": 5000}),
     ],
 )
