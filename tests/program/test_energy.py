@@ -92,7 +92,8 @@ def test_a_copy_costs_its_bytes_rows_and_time(size, picojoules, tmp_path):
 def test_the_arm_cores_cost_their_cycles(tmp_path):
     net = Net()
     net.op("Relu", net.input([1, 40000]))
-    result = npusim("run", net.save(tmp_path / "net.onnx"), "--soc", "am62a", "--cpu-only")
+    words = ["--cpu-only", *settings("cpu.element_cycles=2", "cpu.thread_loss=0")]
+    result = npusim("run", net.save(tmp_path / "net.onnx"), "--soc", "am62a", *words)
     assert result["energy"]["cpu0"] == approx((40000 * 2 + 4000) * 120 * PJ, rel=1e-3)
 
 

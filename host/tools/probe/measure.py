@@ -203,7 +203,12 @@ def main() -> None:
         kit = json.loads((FOLDER / "kit.json").read_text())
     except (OSError, ValueError) as error:
         sys.exit(f"error: cannot read kit.json: {error}\n  fix: copy the kit's whole folder")
-    timers = {"onnxruntime": Onnxruntime, "tflite": Tflite, "tidl": Tidl, "neuron": Neuron}
+    timers: dict[str, Any] = {
+        "onnxruntime": Onnxruntime,
+        "tflite": Tflite,
+        "tidl": Tidl,
+        "neuron": Neuron,
+    }
     timer, probes = timers[kit["timer"]](kit["compiler"]), kit["probes"]
     if arguments.compile:
         for_each(probes, timer.compile)
