@@ -142,8 +142,11 @@ void add_to_json(Json& json, const Report& report) {
   json["caller"] = is_called ? Json(name_of(timing->calling.caller)) : Json();
   json["threads"] = is_called && timing->calling.threads ? Json(*timing->calling.threads) : Json();
   json["unmeasured"] = Json::array();
-  for (const Doubt& doubt : timing ? timing->doubts : std::vector<Doubt>())
-    json["unmeasured"].push_back({{"cause", doubt.cause}, {"share", doubt.share}});
+  for (const Doubt& doubt : timing ? timing->doubts : std::vector<Doubt>()) {
+    if (!doubt.minor)
+      json["unmeasured"].push_back({{"cause", doubt.cause}, {"share", doubt.share}});
+  }
+  json["nearest_measured"] = timing ? Json(timing->nearest_measured) : Json::array();
   if (report.vendor_estimate_ms) json["vendor_estimate_ms"] = *report.vendor_estimate_ms;
   json["fps"] = timing ? Json(timing->fps) : Json();
   json["frames"] = report.frames;

@@ -147,6 +147,10 @@ std::string terminal_text(const Report& report) {
   std::string text = printable(fmt::format("{} on {}", report.model, report.soc)) + "\n";
   if (report.timing) text += headline(*report.timing, report.frames);
   if (report.timing && report.timing->energy) text += energy_text(*report.timing->energy);
+  if (report.timing && !report.timing->nearest_measured.empty()) {
+    text += fmt::format("  Nearest    measured networks: {}\n",
+                        printable(join(report.timing->nearest_measured)));
+  }
   if (report.vendor_estimate_ms) {
     text += fmt::format("  Vendor's   estimate is {:.3f} ms, for the layers alone on its own SoC\n",
                         *report.vendor_estimate_ms);

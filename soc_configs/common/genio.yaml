@@ -1,12 +1,9 @@
 # What the MDLA parts share. Cycle-level figures are public only for MDLA 1.5, measured by a third
 # party on a phone SoC, so later versions are assumed to keep them.
 version: 1
-extends: [lpddr4.yaml, cortex-a78.yaml, 7nm.yaml]
+extends: [lpddr4.yaml, cortex-a78.yaml, 7nm.yaml, genio-measured.yaml]
 validation:
   measured: {value: no, assumed: no usable board report was found}
-  mean_error: {value: 11.0, derived: by leaving one family of networks out of the fit at a time}
-  covers: {value: [convolution, depthwise, fully connected, matrix product, attention, normalization, elementwise, table, pool, reduction, copy,
-    int8, fp16, w4a16, int16 attention, depthwise on Arm, matrix product on Arm, fp32 on Arm], derived: each takes a twentieth of some measured network's time}
 interconnect:
   width: {value: 64 B, assumed: two 256-bit AXI ports}
   latency_cycles: {value: 40, assumed: the APU's network and an IOMMU}

@@ -1,11 +1,8 @@
 # What the C7x parts share. The clocks and widths are those of a 512-bit core.
 version: 1
-extends: [lpddr4.yaml, 16nm.yaml]
+extends: [lpddr4.yaml, 16nm.yaml, jacinto-measured.yaml]
 validation:
   measured: {value: yes, published: board reports of 8-bit networks on one core}
-  mean_error: {value: 10.2, derived: by leaving one family of networks out of the fit at a time}
-  covers: {value: [convolution, grouped convolution, depthwise, fully connected, elementwise, table, pool, reduction, resize, copy, int8,
-    convolution on Arm, grouped convolution on Arm, depthwise on Arm, fp32 on Arm], derived: each takes a twentieth of some measured network's time}
 interconnect:
   clock: {value: 1 GHz, assumed: the C7x's clock}
   width: {value: 64 B, derived: the DRU moves 55.9 GB/s from MSMC to L2 (BeagleBone AI-64 microbenchmarks)}

@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "support/files.h"
@@ -143,8 +144,9 @@ InputError Document::error(const std::string& cause, const std::string& fix) con
   return {"bad-config", fmt::format("{}: {}", place, cause), fix};
 }
 
-Document read_document(const std::filesystem::path& path) {
-  const std::string text = read_file(path, kMaxFileBytes);
+namespace {
+
+Document parse_document(const std::string& text, const std::filesystem::path& path) {
   try {
     std::vector<YAML::Node> roots = YAML::LoadAll(text);
     const auto is_filled = [](const YAML::Node& node) { return !node.IsNull(); };
@@ -172,6 +174,18 @@ Document read_document(const std::filesystem::path& path) {
                                    "correct the YAML: line up the keys, close each bracket, put a "
                                    "space after each colon"));
   }
+}
+
+}  // namespace
+
+// Fits and sweeps load one SoC thousands of times, and parsing it takes as long as a small run.
+Document read_document(const std::filesystem::path& path) {
+  constexpr size_t kMostRemembered = 64;
+  thread_local std::map<std::pair<std::string, std::string>, Document> parsed;  // By path and text.
+  const std::pair key{path.string(), read_file(path, kMaxFileBytes)};
+  if (const auto found = parsed.find(key); found != parsed.end()) return found->second;
+  if (parsed.size() == kMostRemembered) parsed.clear();
+  return parsed.emplace(key, parse_document(key.second, path)).first->second;
 }
 
 }  // namespace npusim

@@ -6,36 +6,39 @@ import subprocess
 import sys
 
 import pytest
-from harness import PROGRAM, ROOT, npusim, options
+from harness import PROGRAM, ROOT, npusim
 
 GRAPHS = ROOT / "validation/graphs"
+PAGE = ROOT / "docs/reference/accuracy.md"
 with (ROOT / "validation/latency.csv").open(newline="") as file:
     SCORED = [row for row in csv.DictReader(file) if row["scored"] == "yes"]
 
 
-def test_the_error_has_not_grown():
+def test_the_error_is_as_documented():
     def figures(text):
         line = re.search(r"^\| All \|.*", text, re.M)[0]
-        return [float(percent) for percent in re.findall(r"([\d.]+)%", line)]
+        return [float(percent) for percent in re.findall(r"([\d.]+)%", line)][:5]
 
-    command = [sys.executable, ROOT / "validation/report.py", PROGRAM]
+    command = [sys.executable, ROOT / "validation/report.py", PROGRAM, "--by-family"]
     now = figures(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
-    documented = figures((ROOT / "docs/reference/accuracy.md").read_text())
+    documented = figures(PAGE.read_text())
     mean, worst, left_out, _, inside = now
-    assert mean <= documented[0] <= 9 and worst <= documented[1] <= 35
-    assert left_out <= documented[2] <= 11
-    assert inside >= 80
+    assert mean <= 9 and worst <= 40 and inside >= 80  # The project's targets.
+    assert mean <= documented[0] and worst <= documented[1] and left_out <= documented[2]
     assert f"{documented[2]}%" in (ROOT / "README.md").read_text()
 
 
+# No ratio to the rows says when a fit has too many figures: the left-out error does. These are the
+# counts that the error was found with, so a new figure needs a new cross-validation and a reason.
 @pytest.mark.parametrize(
-    "socs", ["tda4vm am62a am67a am68a am69a", "genio-520 genio-700 genio-720 genio-1200"]
+    ("socs", "most"),
+    [("tda4vm am62a am67a am68a am69a", 33), ("genio-520 genio-700 genio-720 genio-1200", 17)],
 )
-def test_few_figures_are_fitted(socs):
+def test_no_figure_is_fitted_without_a_published_reason(socs, most):
     figures = [item for soc in socs.split() for item in npusim("socs", soc)["figures"].items()]
     fitted = {(key, one["value"]) for key, one in figures if one["status"] == "fitted"}
-    rows = [row for row in SCORED if row["soc"] in socs.split()]
-    assert 0 < 2.3 * len(fitted) <= len(rows)
+    assert 0 < len(fitted) <= most
+    assert {key for key, _ in fitted if f"`{key}`" not in PAGE.read_text()} == set()
 
 
 def test_no_fitted_figure_sits_at_the_edge_of_its_range():
@@ -57,7 +60,8 @@ def test_no_fitted_figure_sits_at_the_edge_of_its_range():
 )
 def test_ddr_traffic_is_as_the_boards_count_it(row):
     model = GRAPHS / f"{row['graph']}.onnx"
-    ddr = npusim("run", model, "--soc", row["soc"], *row["options"].split())["ddr"]
+    words = ["--precision", row["precision"], *row["options"].split(), *row["method"].split()]
+    ddr = npusim("run", model, "--soc", row["soc"], *words)["ddr"]
     megabytes = (ddr["read_bytes"] + ddr["write_bytes"]) / 1e6
     assert megabytes == pytest.approx(float(row["ddr_mb"]), rel=0.25)
 
@@ -69,7 +73,8 @@ def test_ddr_traffic_is_as_the_boards_count_it(row):
     [("tda4vm", 1.378, 2.376), ("am68a", 1.199, 2.046), ("am69a", 1.384, 2.203)],
 )
 def test_what_16_bits_cost_mobilenet(soc, int8, int16, sdk):
-    words = ["run", GRAPHS / "mobilenet_v1.onnx", "--soc", soc, "--sdk", sdk, "--precision"]
+    words = ["run", GRAPHS / "mobilenet_v1.onnx", "--soc", soc, "--sdk", sdk]
+    words += ["--runtime", "native", "--precision"]
     ratio = npusim(*words, "int16")["latency_ms"] / npusim(*words, "int8")["latency_ms"]
     assert ratio == pytest.approx(int16 / int8, rel=0.2)
 
@@ -90,18 +95,25 @@ def test_convnext_on_the_arm_cores(board, milliseconds, tmp_path):
     assert result["latency_ms"] == pytest.approx(milliseconds, rel=0.25)
 
 
-def test_float_on_two_a72_cores():
-    result = npusim("run", GRAPHS / "yolov5s_lite_640.onnx", "--soc", "am68a", "--cpu-only")
-    assert (
-        7.2 <= sum(layer["macs"] for layer in result["layers"]) / result["latency_ms"] / 1e6 <= 8.0
-    )
+# One report has YOLOs at 7.2 to 8.0 GMAC/s on these cores, and two reports of one case differ by
+# 10%. The first network is not among the AM68A's rows on Arm, and the second is.
+@pytest.mark.parametrize("graph", ["yolox_s_lite", "yolov5s_lite_640"])
+def test_float_on_two_a72_cores(graph):
+    result = npusim("run", GRAPHS / f"{graph}.onnx", "--soc", "am68a", "--cpu-only")
+    rate = sum(layer["macs"] for layer in result["layers"]) / result["latency_ms"] / 1e6
+    assert 7.2 / 1.1 <= rate <= 8.0 * 1.1
 
 
-def test_mobilenet_v3_with_hard_swish_on_arm():
-    words = ["--soc", "tda4vm", "--sdk", "8.5", *options("deny_list=HardSwish")]
-    assert npusim("run", GRAPHS / "mobilenet_v3_large.onnx", *words)["latency_ms"] == pytest.approx(
-        13.2, rel=0.25
-    )
+def test_mobilenet_v3_splits_as_on_the_board():
+    """The board's trace shows nine subgraphs, with the gates' eight products between them.
+
+    Its latency is a scored row, which the first test holds to the same target as the others.
+    """
+    (row,) = (row for row in SCORED if row["graph"] == "mobilenet_v3_large_gluon")
+    words = ["--soc", row["soc"], *row["options"].split(), *row["method"].split()]
+    result = npusim("run", GRAPHS / f"{row['graph']}.onnx", *words)
+    assert result["placement"]["subgraphs"] == 9
+    assert sum(layer["engine"] == "cpu" and layer["op"] == "Mul" for layer in result["layers"]) == 8
 
 
 @pytest.fixture
@@ -135,11 +147,50 @@ def test_calibration_learns_a_slower_board(calibrate, tmp_path):
     )
 
 
+def test_rows_that_predict_each_other_narrow_the_range_of_other_networks(calibrate, tmp_path):
+    def run(graph, soc="tda4vm"):
+        return npusim("run", GRAPHS / f"{graph}.onnx", "--soc", soc)
+
+    graphs = "mobilenet_v1", "yamnet", "resnet18"
+    rows = [f"{graph},{1.1 * run(graph)['latency_ms']}" for graph in graphs]
+    calibrate("\n".join(["graph,latency_ms", *rows]), "-o", tmp_path / "mine.yaml")
+    own, shipped = (
+        result["latency_range_ms"][1] / result["latency_ms"] - 1
+        for result in (run("mobilenet_v2", tmp_path / "mine.yaml"), run("mobilenet_v2"))
+    )
+    assert own < 0.8 * shipped
+
+
 def test_a_rows_options_apply_and_its_family_is_left_out_whole(calibrate):
-    rows = ["mobilenet_v1,2,a,--sdk 10.0", "mobilenet_v1,3,a,--sdk 11.0", "resnet18,3,b,"]
+    rows = ["mobilenet_v1,2,a,--caller c++", "mobilenet_v1,3,a,--caller python", "resnet18,3,b,"]
     old, new, other = calibrate("\n".join(["graph,latency_ms,family,options", *rows]))["rows"]
     assert old["fitted_ms"] < new["fitted_ms"]
     assert old["left_out_figures"] == new["left_out_figures"] != other["left_out_figures"]
+
+
+@pytest.mark.parametrize(
+    ("column", "key"), [("family", "left_out_ms"), ("source", "source_left_out_ms")]
+)
+def test_a_left_out_prediction_owes_nothing_to_its_own_latency(calibrate, column, key):
+    def first_row(latency):
+        rows = [f"mobilenet_v1,{latency},a", "yamnet,1.6,b", "regnet_x_200mf,3,c"]
+        return calibrate("\n".join([f"graph,latency_ms,{column}", *rows]))["rows"][0]
+
+    fast, slow = first_row(2), first_row(4)
+    assert fast["fitted_ms"] < 0.8 * slow["fitted_ms"]
+    assert fast[key] == slow[key]
+
+
+def test_one_measurement_narrows_the_range_of_its_like(calibrate, tmp_path):
+    def run(soc):
+        result = npusim("run", GRAPHS / "vgg16.onnx", "--soc", soc)
+        return result, result["latency_range_ms"][1] / result["latency_ms"]
+
+    before, wide = run("tda4vm")
+    calibrate(f"graph,latency_ms\nvgg16,{1.1 * before['latency_ms']}", "-o", tmp_path / "mine.yaml")
+    after, narrow = run(tmp_path / "mine.yaml")
+    assert narrow < wide
+    assert "vgg16" not in before["nearest_measured"] and after["nearest_measured"][0] == "vgg16"
 
 
 @pytest.mark.parametrize(

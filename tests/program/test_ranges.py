@@ -20,7 +20,10 @@ def causes(result):
 
 def test_a_measured_cases_range_follows_from_the_left_out_error():
     result = npusim("run", RESNET, "--soc", "am69a")
-    assert spread(result) == pytest.approx(math.log1p(0.021 * result["expected_error_percent"]))
+    assert spread(result) > math.log1p(0.016 * result["expected_error_percent"])
+    assert math.sinh(spread(result)) <= 0.25  # The half-width.
+    assert result["nearest_measured"][0] == "resnet18"
+    assert ", ".join(result["nearest_measured"]) in result.out
     assert "(likely {:.2f} to {:.2f})".format(*result["latency_range_ms"]) in result.out
     assert (causes(result), result.codes) == ({}, [])
 
@@ -28,7 +31,7 @@ def test_a_measured_cases_range_follows_from_the_left_out_error():
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["--precision", "int16"], "int16"),
+        (["--precision", "int16", "--set", "validation.covers=int8"], "int16"),
         (
             options("advanced_options:num_cores=2", "advanced_options:inference_mode=2"),
             "several cores",
@@ -56,6 +59,48 @@ def test_the_range_grows_with_the_share_of_unmeasured_time(tmp_path):
         return spread(result)
 
     assert attention(128) < attention(2048)
+
+
+def test_the_further_a_shape_lies_from_the_measured_ones_the_wider_the_range(tmp_path):
+    def run(measured):
+        words = ["--set", f"validation.networks=mine = convolution {measured} 100"]
+        return npusim("run", model, "--soc", "tda4vm", *words)
+
+    net = Net()  # 2^20 results, each of about 2^10 terms.
+    net.op("Conv", net.input([1, 128, 66, 66]), net.weights(256, 128, 3, 3))
+    model = net.save(tmp_path / "net.onnx")
+    like, near, far = run("20 10"), run("17 10"), run("12 4")
+    assert spread(like) < spread(near) < spread(far)
+    assert "convolution of these shapes" in causes(far).keys() - causes(like).keys()
+    assert like["nearest_measured"] == ["mine"]
+
+
+def test_loosely_fitted_figures_widen_only_the_runs_that_lean_on_them():
+    def run(looseness):
+        return npusim("run", RESNET, "--soc", "tda4vm", f"--set=validation.looseness={looseness}")
+
+    tight, loose = run("convolution = 0"), run("convolution = 0.8")
+    assert spread(run("depthwise = 0.5")) == pytest.approx(spread(tight))
+    assert spread(loose) > spread(tight)
+    assert "enough convolution to fix its figures" in causes(loose)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--caller", "python"], "a call from Python"),
+        (["--runtime", "tflite"], "a call through a library"),
+    ],
+)
+def test_ways_of_calling_that_no_board_measured_are_doubts(words, cause):
+    assert cause in causes(npusim("run", RESNET, "--soc", "genio-720", *words))
+    assert causes(npusim("run", RESNET, "--soc", "tda4vm", *words)) == {}
+
+
+@pytest.mark.parametrize("setting", ["networks=mine", "networks=a = pool 3", "looseness=pool = x"])
+def test_malformed_evidence_is_refused(setting):
+    result = npusim("run", SHAPES, "--soc", "tda4vm", f"--set=validation.{setting}", status=2)
+    assert "cannot hold" in result.err
 
 
 def test_the_further_an_edit_goes_the_wider_the_range(tmp_path):

@@ -101,7 +101,13 @@ def test_cameras_cost_time_long_before_they_starve_a_model(run, streamer, soc):
         worst(run(soc, model, words=NO_CALL, duration="1 ms", background=cameras))
         for cameras in ([], [reader(0.1 * capacity)], [reader(0.3 * capacity)])
     ]
-    assert 1.002 * times[0] < times[1] < times[2] < 1.5 * times[0]
+    # The DDR serves the model for this share of its time, and traffic that takes a fraction f
+    # stretches that share by 1 / (1 - f). Queues add a little to a light load, and more to a
+    # heavier one, but no more than if all of the time were stretched.
+    served = 4 * 2048 * 2048 / 1e6 / times[0] / capacity
+    light, heavier = (time / times[0] - 1 for time in times[1:])
+    assert light == pytest.approx(served * 0.1 / 0.9, rel=0.25)
+    assert 0.9 * served * 0.3 / 0.7 < heavier < 1.1 * 0.3 / 0.7
 
 
 @pytest.mark.parametrize("soc", BOTH_FAMILIES)

@@ -22,6 +22,8 @@ constexpr size_t kMostPriorRows = 30;
 constexpr double kPastTheRange = 30;  // The residual for each whole range that a figure is past it.
 constexpr int kMaxSlopes = 3, kMaxSteps = 5;
 constexpr double kLeastGain = 0.02;  // Of the loss, for another step.
+constexpr double kLeastShareOfAKind =
+    0.02;  // Summed over the rows, for its slopes to mean anything.
 
 double span_of(const Figure& figure) { return std::log(figure.plausible[1] / figure.plausible[0]); }
 
@@ -50,35 +52,67 @@ Point least_squares(Point point, Residuals residuals) {
 
 }  // namespace
 
-void BoardFit::measure_slopes(const Point& point) {
-  probed_ = point;
-  probed_latencies_ = rows_.predict(point);
+BoardFit::BoardFit(SimulatedRows& rows, Point prior)
+    : rows_(rows),
+      prior_(std::move(prior)),
+      cold_(measure_slopes(prior_, nullptr)),
+      latest_(cold_) {}
+
+// A figure that did not move a row at all in `earlier` is not tried on it again.
+BoardFit::Slopes BoardFit::measure_slopes(const Point& point, const Slopes* earlier) {
+  Slopes slopes{point, rows_.predict(point)};
+  const size_t count = slopes.latencies.size();
+  const auto is_felt = [&](size_t k, size_t row) {
+    return earlier == nullptr || earlier->by_row[k][row] != 0;
+  };
   std::vector<Point> neighbours(point.size(), point);
-  for (size_t k = 0; k < point.size(); ++k) neighbours[k][k] += point[k] > 0.5 ? -kProbe : kProbe;
-  rows_.simulate(neighbours);
-  slopes_.clear();
+  std::vector<SimulatedRows::Trial> trials;
   for (size_t k = 0; k < point.size(); ++k) {
-    const double span = span_of(rows_.parameters()[k]), step = neighbours[k][k] - point[k];
-    std::vector<double>& slope = slopes_.emplace_back(rows_.predict(neighbours[k]));
-    for (size_t row = 0; row < slope.size(); ++row) {
-      const double change = slope[row] / probed_latencies_[row] - 1;
-      const double exponent =
-          is_time(rows_.parameters()[k]) ? span : std::copysign(span, change * step);
-      slope[row] = exponent * change / std::expm1(exponent * step);
+    neighbours[k][k] += point[k] > 0.5 ? -kProbe : kProbe;
+    for (size_t row = 0; row < count; ++row) {
+      if (is_felt(k, row)) trials.emplace_back(row, neighbours[k]);
     }
   }
+  rows_.simulate(trials);
+
+  const auto shares_at = [&](size_t row, const Point& at) {
+    return shares_by_kind(rows_.work_of(row, at).shapes);
+  };
+  std::map<std::string, double> totals;
+  for (size_t row = 0; row < count; ++row) {
+    for (const auto& [kind, share] : shares_at(row, point)) totals[kind] += share;
+  }
+  std::erase_if(totals, [](const auto& total) { return total.second < kLeastShareOfAKind; });
+  for (const auto& [kind, total] : totals) slopes.by_kind[kind].resize(point.size());
+
+  slopes.by_row.assign(point.size(), std::vector<double>(count));
+  for (size_t k = 0; k < point.size(); ++k) {
+    const double span = span_of(rows_.parameters()[k]), step = neighbours[k][k] - point[k];
+    for (size_t row = 0; row < count; ++row) {
+      if (!is_felt(k, row)) continue;
+      const double change = rows_.latency_of(row, neighbours[k]) / slopes.latencies[row] - 1;
+      const double exponent =
+          is_time(rows_.parameters()[k]) ? span : std::copysign(span, change * step);
+      slopes.by_row[k][row] = exponent * change / std::expm1(exponent * step);
+      std::map<std::string, double> before = shares_at(row, point);
+      std::map<std::string, double> after = shares_at(row, neighbours[k]);
+      for (const auto& [kind, total] : totals)
+        slopes.by_kind[kind][k] += (after[kind] * (1 + change) - before[kind]) / total / step;
+    }
+  }
+  return slopes;
 }
 
 // Of each row, the milliseconds that depend on the parameters.
-std::vector<double> BoardFit::estimate(const Point& point) const {
-  std::vector<double> parts(probed_latencies_.size());
+std::vector<double> BoardFit::estimate(const Slopes& slopes, const Point& point) const {
+  std::vector<double> parts(slopes.latencies.size());
   for (size_t k = 0; k < point.size(); ++k) {
     const double span = span_of(rows_.parameters()[k]);
-    const double factor = std::exp(span * (point[k] - probed_[k]));
+    const double factor = std::exp(span * (point[k] - slopes.point[k]));
     for (size_t row = 0; row < parts.size(); ++row) {
-      const double share = slopes_[k][row] / span;
+      const double share = slopes.by_row[k][row] / span;
       parts[row] +=
-          probed_latencies_[row] *
+          slopes.latencies[row] *
           (share > 0 || is_time(rows_.parameters()[k]) ? share * factor : -share / factor);
     }
   }
@@ -86,11 +120,11 @@ std::vector<double> BoardFit::estimate(const Point& point) const {
 }
 
 std::vector<double> BoardFit::residuals(const Point& point, const std::vector<double>& latencies,
-                                        const RowFilter& is_left_out) const {
+                                        const RowFilter& is_kept) const {
   std::vector<double> values;
   for (size_t row = 0; row < latencies.size(); ++row) {
     const Measurement& measured = rows_.measurements()[row];
-    if (!is_left_out(measured)) values.push_back(std::log(latencies[row] / measured.latency_ms));
+    if (is_kept(measured)) values.push_back(std::log(latencies[row] / measured.latency_ms));
   }
   const double weight =
       std::sqrt(kPriorWeightPerRow * static_cast<double>(std::min(values.size(), kMostPriorRows)));
@@ -101,49 +135,82 @@ std::vector<double> BoardFit::residuals(const Point& point, const std::vector<do
   return values;
 }
 
-double BoardFit::loss_at(const Point& point, const RowFilter& is_left_out) {
-  return sum_of_squares(residuals(point, rows_.predict(point), is_left_out));
+double BoardFit::loss_at(const Point& point, const RowFilter& is_kept) {
+  return sum_of_squares(residuals(point, rows_.predict(point, is_kept), is_kept));
 }
 
-Point BoardFit::best_estimate(const Point& origin, const RowFilter& is_left_out) {
+Point BoardFit::best_estimate(const Slopes& slopes, const Point& origin, const RowFilter& is_kept) {
   constexpr double kLeastShare = 0.02;  // Of a row's latency, that any figures leave of it.
-  const std::vector<double> simulated = rows_.predict(origin), estimated = estimate(origin);
+  const std::vector<double> simulated = rows_.predict(origin, is_kept);
+  const std::vector<double> estimated = estimate(slopes, origin);
   Point best = least_squares(origin, [&](const Point& point) {
-    std::vector<double> latencies = estimate(point);
+    std::vector<double> latencies = estimate(slopes, point);
     for (size_t row = 0; row < latencies.size(); ++row) {
       latencies[row] =
           std::max(simulated[row] + latencies[row] - estimated[row], kLeastShare * simulated[row]);
     }
-    return residuals(point, latencies, is_left_out);
+    return residuals(point, latencies, is_kept);
   });
   for (double& value : best) value = std::clamp(value, 0.0, 1.0);
   return best;
 }
 
-Point BoardFit::fit_without(const RowFilter& is_left_out, Point start) {
+Point BoardFit::descend(const Slopes& slopes, const RowFilter& is_kept) {
+  Point point = slopes.point;
   double reach = 1;  // The share of the estimate's step that is taken.
-  for (int step = 0; step < kMaxSteps && !start.empty(); ++step) {
-    Point next = best_estimate(start, is_left_out);
-    for (size_t k = 0; k < next.size(); ++k) next[k] = std::lerp(start[k], next[k], reach);
-    const double before = loss_at(start, is_left_out), after = loss_at(next, is_left_out);
-    if (after < before) start = next;
+  for (int step = 0; step < kMaxSteps && !point.empty(); ++step) {
+    Point next = best_estimate(slopes, point, is_kept);
+    for (size_t k = 0; k < next.size(); ++k) next[k] = std::lerp(point[k], next[k], reach);
+    const double before = loss_at(point, is_kept), after = loss_at(next, is_kept);
+    if (after < before) point = next;
     if (after < before * (1 - kLeastGain)) continue;
     if (after < before * (1 + kLeastGain)) break;
     reach /= 3;
   }
-  return start;
+  return point;
+}
+
+// The first step is long, so a simulation corrects the estimate for a second, short one.
+Point BoardFit::fit_only(const RowFilter& is_kept) {
+  if (prior_.empty()) return prior_;
+  return best_estimate(cold_, best_estimate(cold_, prior_, is_kept), is_kept);
 }
 
 Point BoardFit::fit() {
-  const auto none = [](const Measurement& /*row*/) { return false; };
+  const auto all = [](const Measurement& /*row*/) { return true; };
   Point point = prior_;
   for (int round = 0; round < kMaxSlopes && !point.empty(); ++round) {
-    measure_slopes(point);
-    const double before = loss_at(point, none);
-    point = fit_without(none, point);
-    if (loss_at(point, none) > before * (1 - 5 * kLeastGain)) break;
+    if (round > 0) latest_ = measure_slopes(point, &cold_);
+    const double before = loss_at(point, all);
+    point = descend(latest_, all);
+    if (loss_at(point, all) > before * (1 - 5 * kLeastGain)) break;
   }
   return point;
+}
+
+// The variance of a quantity is 1 / the least squares that moving it by 1 costs the rows and the
+// prior. Before any row, a figure may lie anywhere in its range.
+std::map<std::string, double> BoardFit::looseness(double noise) const {
+  constexpr double kInsistence = 1e3;
+  const double error_of_prior = 1 / std::sqrt(12.0);
+  std::map<std::string, double> errors;
+  if (prior_.empty()) return errors;
+  for (const auto& kind : latest_.by_kind) {
+    const Residuals cost = [&](const Point& move) {
+      std::vector<double> values(latest_.latencies.size());
+      for (size_t k = 0; k < move.size(); ++k) {
+        for (size_t row = 0; row < latest_.latencies.size(); ++row)
+          values[row] += latest_.by_row[k][row] * move[k] / noise;
+        values.push_back(move[k] / error_of_prior);
+      }
+      values.push_back(kInsistence *
+                       std::inner_product(move.begin(), move.end(), kind.second.begin(), -1.0));
+      return values;
+    };
+    const double least = sum_of_squares(cost(least_squares(Point(prior_.size()), cost)));
+    errors[kind.first] = std::min(1 / std::sqrt(least), 1.0);
+  }
+  return errors;
 }
 
 }  // namespace npusim

@@ -10,29 +10,39 @@ namespace npusim {
 // open stays near a prior.
 class BoardFit {
  public:
-  using RowFilter = std::function<bool(const Measurement&)>;
-
-  BoardFit(SimulatedRows& rows, Point prior) : rows_(rows), prior_(std::move(prior)) {}
+  // Simulates the prior and its neighbours.
+  BoardFit(SimulatedRows& rows, Point prior);
 
   Point fit();
-  // The same from `start` without some rows, with the slopes that were measured last.
-  Point fit_without(const RowFilter& is_left_out, Point start);
+  // A fit to some of the rows. It starts at the prior with the prior's slopes, so nothing in it
+  // depends on the other rows' latencies.
+  Point fit_only(const RowFilter& is_kept);
 
   // By parameter and measurement: how the latency's logarithm moves across the parameter's range.
-  const std::vector<std::vector<double>>& slopes() const { return slopes_; }
+  const std::vector<std::vector<double>>& slopes() const { return latest_.by_row; }
+
+  // By kind of work: the standard error of its time's logarithm, if each row's is `noise`.
+  std::map<std::string, double> looseness(double noise) const;
 
  private:
-  void measure_slopes(const Point& point);
-  std::vector<double> estimate(const Point& point) const;
+  struct Slopes {
+    Point point;  // Where they were measured.
+    std::vector<double> latencies;
+    std::vector<std::vector<double>> by_row;
+    std::map<std::string, std::vector<double>> by_kind;  // Of its time, for each parameter.
+  };
+
+  Slopes measure_slopes(const Point& point, const Slopes* earlier);
+  std::vector<double> estimate(const Slopes& slopes, const Point& point) const;
   std::vector<double> residuals(const Point& point, const std::vector<double>& latencies,
-                                const RowFilter& is_left_out) const;
-  double loss_at(const Point& point, const RowFilter& is_left_out);
-  Point best_estimate(const Point& origin, const RowFilter& is_left_out);
+                                const RowFilter& is_kept) const;
+  double loss_at(const Point& point, const RowFilter& is_kept);
+  Point best_estimate(const Slopes& slopes, const Point& origin, const RowFilter& is_kept);
+  Point descend(const Slopes& slopes, const RowFilter& is_kept);
 
   SimulatedRows& rows_;
-  Point prior_, probed_;  // The second is where the slopes were measured.
-  std::vector<double> probed_latencies_;
-  std::vector<std::vector<double>> slopes_;
+  Point prior_;
+  Slopes cold_, latest_;  // The first are the prior's.
 };
 
 }  // namespace npusim

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "host/runtime/preparation.h"
-#include "host/tools/calibrate/board_fit.h"
 #include "host/tools/calibrate/far_board.h"
+#include "host/tools/calibrate/validation_keys.h"
 #include "host/tools/tool/progress.h"
 #include "host/tools/tool/subcommand.h"
 #include "support/file_set.h"
@@ -38,6 +38,15 @@ Score score(const std::vector<double>& predicted, const std::vector<Measurement>
   return result;
 }
 
+// A way to part the rows into groups, each of which is left out of a fit in turn.
+struct Folding {
+  std::string Measurement::*group;
+  const char* plural;
+  const char* figures_key;  // In the JSON of a row.
+};
+constexpr Folding kByFamily{&Measurement::family, "families", "left_out_figures"};
+constexpr Folding kBySource{&Measurement::source, "sources", "source_left_out_figures"};
+
 class Calibrate : public Subcommand {
  public:
   explicit Calibrate(const Options& options) {
@@ -48,9 +57,10 @@ class Calibrate : public Subcommand {
     options.required("--soc", "SOC", base_,
                      "The SoC to start from; other vendors' rows are skipped");
     options.text("-o,--output", "SOC.yaml", output_, "Where the fitted SoC goes");
-    options.flag("--afresh", afresh_,
-                 "Starts from the middle of each range, not from the SoC's values");
-    options.flag("--quick", quick_, "Leaves no family out, and so gives only the fitted error");
+    options.flag(
+        "--afresh", afresh_,
+        "Starts fitted figures from the middle of their ranges, not from the SoC's values");
+    options.flag("--quick", quick_, "Leaves nothing out, and so gives only the fitted error");
   }
 
   void run(Findings& findings) override {
@@ -60,16 +70,22 @@ class Calibrate : public Subcommand {
       if (fitting && total >= kSimulationsWorthABar) show_progress(done, total);
     });
     refuse_to_replace_input(output_);
-    const Point prior = afresh_ ? Point(simulated.parameters().size(), 0.5) : simulated.as_given();
+    const Point prior = afresh_ ? simulated.unmeasured() : simulated.as_given();
     BoardFit fitter(simulated, move_ranges_to_board(simulated, prior, findings.diagnostics));
     const Point best = fitter.fit();
     fitting = false;
-    const std::vector<double> left_out = predict_left_out(simulated, fitter, best, findings.json);
-    report_rows(simulated.measurements(), simulated.predict(best), left_out, findings.json);
-    report_parameters(simulated, fitter, best, findings.json);
+    Json& json = findings.json;
+    const std::vector<Measurement>& rows = simulated.measurements();
+    const std::vector<double> fitted = simulated.predict(best);
+    const std::vector<double> left_out = predict_left_out(simulated, fitter, kByFamily, json);
+    const std::vector<double> by_source = predict_left_out(simulated, fitter, kBySource, json);
+    report_rows(rows, fitted, left_out, by_source, json);
+    report_parameters(simulated, fitter, best, json);
+    FitErrors errors{score(fitted, rows).mean};
+    if (!left_out.empty()) errors.left_out = score(left_out, rows).mean;
+    json["validation"] = validation_keys(soc, afresh_, simulated, fitter, best, errors);
     if (output_.empty()) return;
-    const double error = left_out.empty() ? 0 : score(left_out, simulated.measurements()).mean;
-    write_file(output_, soc_file(soc, simulated, best, error));
+    write_file(output_, soc_file(soc, simulated, best, json["validation"]));
     fmt::print("\nWrote {}\n", printable(output_));
   }
 
@@ -94,32 +110,35 @@ class Calibrate : public Subcommand {
                      "add some, or choose another --soc");
   }
 
-  // Each row's latency from a fit that saw no row of its family.
+  // Each row's latency from a fit that saw no row of its group.
   std::vector<double> predict_left_out(SimulatedRows& simulated, BoardFit& fitter,
-                                       const Point& best, Json& json) const {
+                                       const Folding& folding, Json& json) const {
     const std::vector<Measurement>& rows = simulated.measurements();
-    std::set<std::string> families;
-    for (const Measurement& row : rows) families.insert(row.family);
-    if (quick_ || families.size() < 2) return {};
+    std::set<std::string> groups;
+    for (const Measurement& row : rows) groups.insert(row.*folding.group);
+    if (quick_ || groups.size() < 2) return {};
     std::vector<double> latencies(rows.size());
     size_t done = 0;
-    fmt::print(stderr, "Leaving out each of {} families in turn\n", families.size());
-    for (const std::string& family : families) {
-      const Point point =
-          fitter.fit_without([&](const Measurement& row) { return row.family == family; }, best);
-      const std::vector<double> predicted = simulated.predict(point);
+    fmt::print(stderr, "Leaving out each of {} {} in turn\n", groups.size(), folding.plural);
+    for (const std::string& group : groups) {
+      const RowFilter is_left_out = [&](const Measurement& row) {
+        return row.*folding.group == group;
+      };
+      const Point point = fitter.fit_only(std::not_fn(is_left_out));
+      const std::vector<double> predicted = simulated.predict(point, is_left_out);
       for (size_t row = 0; row < rows.size(); ++row) {
-        if (rows[row].family != family) continue;
+        if (!is_left_out(rows[row])) continue;
         latencies[row] = predicted[row];
-        json["rows"][row]["left_out_figures"] = simulated.overrides_for(row, point);
+        json["rows"][row][folding.figures_key] = simulated.overrides_for(row, point);
       }
-      show_progress(++done, families.size());
+      show_progress(++done, groups.size());
     }
     return latencies;
   }
 
   static void report_rows(const std::vector<Measurement>& rows, const std::vector<double>& fitted,
-                          const std::vector<double>& left_out, Json& json) {
+                          const std::vector<double>& left_out, const std::vector<double>& by_source,
+                          Json& json) {
     Table table{{"SoC", "Network", "Precision", "Board", "Fitted", "Error", "Left out"}};
     for (size_t index = 0; index < rows.size(); ++index) {
       const Measurement& row = rows[index];
@@ -138,9 +157,11 @@ class Calibrate : public Subcommand {
            {"precision", precision},
            {"options", row.options},
            {"family", row.family},
+           {"source", row.source},
            {"measured_ms", row.latency_ms},
            {"fitted_ms", fitted[index]},
-           {"left_out_ms", left_out.empty() ? Json() : Json(left_out[index])}});
+           {"left_out_ms", left_out.empty() ? Json() : Json(left_out[index])},
+           {"source_left_out_ms", by_source.empty() ? Json() : Json(by_source[index])}});
     }
     fmt::print("{}\n", table.text());
     const auto summarize = [&](const char* key, const char* title,
@@ -151,6 +172,7 @@ class Calibrate : public Subcommand {
     };
     summarize("fitted_error", "Fitted", fitted);
     if (!left_out.empty()) summarize("left_out_error", "Each family left out", left_out);
+    if (!by_source.empty()) summarize("source_left_out_error", "Each source left out", by_source);
   }
 
   static void report_parameters(const SimulatedRows& simulated, const BoardFit& fitter,
@@ -172,17 +194,15 @@ class Calibrate : public Subcommand {
 
   // JSON's quoting is YAML's too.
   std::string soc_file(const SocConfig& soc, const SimulatedRows& simulated, const Point& best,
-                       double error) const {
+                       const Json& validation) const {
     const auto quoted = [](const std::string& text) { return std::string(trim(json_text(text))); };
     std::error_code failure;
     const bool is_file = fs::is_regular_file(base_, failure);
     const std::string source = quoted(fs::path(cycles_.empty() ? path_ : cycles_).filename());
     std::string text = fmt::format(
-        "version: 1\nextends: {}\nvalidation.measured: yes\nvalidation.mean_error: {{value: "
-        "{:.1f}, derived: {}}}\n",
+        "version: 1\nextends: {}\nvalidation.measured: yes\n",
         quoted(is_file ? fs::proximate(base_, fs::absolute(output_).parent_path()).string()
-                       : soc.name),
-        std::min(error, 1e3), source);
+                       : soc.name));
     for (size_t k = 0; k < best.size(); ++k) {
       const Figure& figure = simulated.parameters()[k];
       if (soc.figure(figure.key) == nullptr || soc.figure(figure.key)->place != figure.place)
@@ -190,6 +210,15 @@ class Calibrate : public Subcommand {
       text += fmt::format("{}: {{value: {}, range: [{}, {}], fitted: {}}}\n", figure.key,
                           simulated.value_at(best, k), figure.text_for(figure.plausible[0]),
                           figure.text_for(figure.plausible[1]), source);
+    }
+    for (const auto& [key, value] : validation.items()) {
+      text += fmt::format("validation.{}:\n  derived: {}\n  value:", key, source);
+      if (!value.is_array() || value.empty()) {
+        text += fmt::format(" {}\n", value.dump());
+        continue;
+      }
+      for (const Json& item : value) text += "\n    - " + quoted(item.get<std::string>());
+      text += "\n";
     }
     return text;
   }

@@ -84,6 +84,8 @@ void check_headings(const Row& headings, const std::string& file, Diagnostics& n
     if (heading.empty()) continue;
     if (!seen.insert(lower_case(heading)).second)
       throw flaw(file, fmt::format("two columns are named '{}'", heading), "keep one of them");
+    // Columns such as "sources" are no slip for this one.
+    if (lower_case(heading) == "source") continue;
     if (std::erase(absent, lower_case(heading)) == 0) unread.push_back(heading);
   }
   for (const std::string& heading : unread) {
@@ -97,7 +99,7 @@ void check_headings(const Row& headings, const std::string& file, Diagnostics& n
   notes.push_back({Severity::note, "option-ignored",
                    fmt::format("{}: these columns are not read: {}", file, join(unread)),
                    "those that count are graph, latency_ms, soc, precision, options, method, "
-                   "family and scored"});
+                   "family, source and scored"});
 }
 
 fs::path find_model(const fs::path& folder, const std::string& name, const std::string& place) {
@@ -170,6 +172,7 @@ std::vector<Measurement> read_measurements(const fs::path& path, Diagnostics& no
                             find_model(path.parent_path(), field("graph"), place), precision,
                             *latency, std::string(trim(field("options") + " " + field("method"))),
                             lower_case(field("family")), place});
+    measurements.back().source = lower_case(field("source"));
   }
   if (column("family") == headings.size()) guess_families(measurements);
   for (Measurement& row : measurements) {

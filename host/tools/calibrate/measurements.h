@@ -21,6 +21,7 @@ struct Measurement {
   std::string family;   // Networks that are left out of a fit together.
   std::string place;    // For messages.
   std::string layer;    // If the latency is only that of this layer.
+  std::string source;   // Who measured it. A source's rows are left out together too.
 };
 
 // The scored rows of a CSV file. Throws InputError.

@@ -1,6 +1,7 @@
 #include "host/tools/calibrate/simulated_rows.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +15,10 @@
 #include "host/tools/run/board_times.h"
 
 namespace npusim {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkShape, kind, results, depth, share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkProfile, shapes, kinds, types, share_on_arm)
+
 namespace {
 
 bool reshapes(const ModelRequest& model) {
@@ -80,6 +85,15 @@ Point SimulatedRows::as_given() const {
   return point;
 }
 
+Point SimulatedRows::unmeasured() const {
+  Point point = as_given();
+  for (size_t k = 0; k < point.size(); ++k) {
+    const Figure& figure = parameters_[k];
+    if (figure.provenance != Provenance::assumed || figure.source.empty()) point[k] = 0.5;
+  }
+  return point;
+}
+
 std::string SimulatedRows::value_at(const Point& point, size_t parameter) const {
   const Figure& figure = parameters_[parameter];
   const double value =
@@ -108,9 +122,10 @@ void SimulatedRows::simulate_here(const Job& job, Json& json) const {
   evaluator.load(stream, {.validate = false});
   const Trace trace = evaluator.run({}).trace;
   json["uses_arm"] = engines_in_use(stream.commands).contains(Engine::cpu);
+  const Report report = make_report(stream, soc.name, &trace);
+  json["work"] = nlohmann::json(profile_work(stream, &report.timing.value()));
   if (measurements_[job.first].layer.empty())
     return json["ms"].push_back(to_milliseconds(trace.latency));
-  const Report report = complete_report(stream, soc, &trace, {}, notes);
   for (size_t row = job.first; row < measurements_.size() && first_alike_[row] == job.first;
        ++row) {
     // A layer that is only a view here still needs a logarithm.
@@ -119,15 +134,12 @@ void SimulatedRows::simulate_here(const Job& job, Json& json) const {
   }
 }
 
-void SimulatedRows::simulate(const std::vector<Point>& points) {
+void SimulatedRows::simulate(const std::vector<Trial>& trials) {
   std::set<Job> missing;
-  for (const Point& point : points) {
-    for (size_t row = 0; row < measurements_.size(); ++row) missing.insert(job_for(row, point));
-  }
+  for (const auto& [row, point] : trials) missing.insert(job_for(row, point));
   std::erase_if(missing, [&](const Job& job) { return simulated_.contains(job); });
   const std::vector<Job> jobs(missing.begin(), missing.end());
   size_t done = 0;
-  std::set<size_t> off_arm;
   run_apart(
       jobs.size(),
       [&](size_t job, Json& json, Outcome& /*outcome*/) { simulate_here(jobs[job], json); },
@@ -138,26 +150,37 @@ void SimulatedRows::simulate(const std::vector<Point>& points) {
               fmt::format("{}: {}", measurements_[jobs[job].first].place, errors[0].message),
               "check that `npusim run` takes the row's model, precision and options");
         }
-        simulated_[jobs[job]] = report["ms"].get<std::vector<double>>();
-        if (report["uses_arm"] == false) off_arm.insert(jobs[job].first);
+        Job key = jobs[job];
+        if (report["uses_arm"] == false) forget_arm(key);
+        simulated_[key] = {report["ms"].get<std::vector<double>>(),
+                           nlohmann::json(report["work"]).get<WorkProfile>()};
         if (progress_) progress_(++done, jobs.size());
       });
-  for (const size_t row : off_arm) forget_arm(row, points.front());
 }
 
 // The Arm cores' figures need not be tried on a network that runs without them.
-void SimulatedRows::forget_arm(size_t row, const Point& point) {
-  const std::vector<double> latencies = simulated_.at(job_for(row, point));
-  std::erase_if(feels_[row], [&](size_t k) { return parameters_[k].key.starts_with("cpu."); });
-  simulated_[job_for(row, point)] = latencies;
+void SimulatedRows::forget_arm(Job& job) {
+  std::erase_if(feels_[job.first],
+                [&](size_t k) { return parameters_[k].key.starts_with("cpu."); });
+  std::erase_if(job.second, [](const std::string& text) { return text.starts_with("cpu."); });
 }
 
-std::vector<double> SimulatedRows::predict(const Point& point) {
-  simulate({point});
-  std::vector<double> latencies;
-  latencies.reserve(measurements_.size());
-  for (size_t row = 0; row < measurements_.size(); ++row)
-    latencies.push_back(simulated_.at(job_for(row, point))[row - first_alike_[row]]);
+double SimulatedRows::latency_of(size_t row, const Point& point) const {
+  return simulated_.at(job_for(row, point)).latencies[row - first_alike_[row]];
+}
+
+const WorkProfile& SimulatedRows::work_of(size_t row, const Point& point) const {
+  return simulated_.at(job_for(row, point)).work;
+}
+
+std::vector<double> SimulatedRows::predict(const Point& point, const RowFilter& is_wanted) {
+  std::vector<Trial> trials;
+  for (size_t row = 0; row < measurements_.size(); ++row) {
+    if (!is_wanted || is_wanted(measurements_[row])) trials.emplace_back(row, point);
+  }
+  simulate(trials);
+  std::vector<double> latencies(measurements_.size());
+  for (const Trial& trial : trials) latencies[trial.first] = latency_of(trial.first, point);
   return latencies;
 }
 

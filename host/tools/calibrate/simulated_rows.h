@@ -6,6 +6,7 @@
 
 #include "host/graph/graph.h"
 #include "host/report/json.h"
+#include "host/report/work_profile.h"
 #include "host/runtime/requests.h"
 #include "host/tools/calibrate/measurements.h"
 #include "soc_configs/loader/soc_config.h"
@@ -14,6 +15,8 @@ namespace npusim {
 
 // A value for each parameter: 0 and 1 are the ends of its range, on a logarithmic scale.
 using Point = std::vector<double>;
+
+using RowFilter = std::function<bool(const Measurement&)>;
 
 // Each figure that has a range is a parameter. SoCs that inherit a figure share the parameter.
 class SimulatedRows {
@@ -28,23 +31,36 @@ class SimulatedRows {
   // The same figures with other values and ranges. Earlier points then mean something else.
   void replace_parameters(std::vector<Figure> figures) { parameters_ = std::move(figures); }
   Point as_given() const;
+  // What is known before any measurement: an assumed value, or else the middle of the range.
+  Point unmeasured() const;
   std::string value_at(const Point& point, size_t parameter) const;
   std::vector<std::string> overrides_for(size_t row, const Point& point) const;  // As for --set.
 
-  // Each measurement's simulated latency, in ms. Throws Error if one cannot be simulated.
-  std::vector<double> predict(const Point& point);
+  // The simulated latency of each wanted measurement in ms, and 0 for the others. With no filter
+  // all are wanted. Throws Error if one cannot be simulated.
+  std::vector<double> predict(const Point& point, const RowFilter& is_wanted = {});
 
-  void simulate(const std::vector<Point>& points);  // All at once, which keeps the cores busy.
+  using Trial = std::pair<size_t, Point>;  // A measurement, and the figures to simulate it with.
+  void simulate(const std::vector<Trial>& trials);  // All at once, which keeps the cores busy.
+
+  // Of what has been simulated.
+  double latency_of(size_t row, const Point& point) const;
+  const WorkProfile& work_of(size_t row, const Point& point) const;
 
  private:
   using Job = std::pair<size_t, std::vector<std::string>>;  // A measurement and its overrides.
+
+  struct Result {
+    std::vector<double> latencies;  // For the job's row, and those that share it.
+    WorkProfile work;
+  };
 
   void add_parameters(const SocConfig& soc);
   Job job_for(size_t row, const Point& point) const {
     return {first_alike_[row], overrides_for(first_alike_[row], point)};
   }
   void simulate_here(const Job& job, Json& json) const;
-  void forget_arm(size_t row, const Point& point);
+  void forget_arm(Job& job);
 
   std::vector<Measurement> measurements_;
   Progress progress_;
@@ -53,7 +69,7 @@ class SimulatedRows {
   std::vector<size_t> first_alike_;         // Neighbouring rows for layers share one simulation.
   std::map<std::filesystem::path, Graph> graphs_;
   std::vector<Figure> parameters_;
-  std::map<Job, std::vector<double>> simulated_;  // For its row, and those that share it.
+  std::map<Job, Result> simulated_;
 };
 
 }  // namespace npusim

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "host/runtime/dialect.h"
 #include "host/runtime/preparation.h"
 #include "host/tools/tool/subcommand.h"
@@ -34,7 +36,12 @@ void describe(const SocConfig& soc, Json& json) {
   Table table{{"Key", "Value", "Status", "Source"}};
   for (const Figure& figure : soc.figures) {
     const std::string status(name_of(figure.provenance));
-    table.rows.push_back({figure.key, figure.value, status, figure.source});
+    constexpr size_t kWidestValue = 60;  // The lists of evidence are long. The JSON has them whole.
+    const bool is_long =
+        figure.key.starts_with("validation.") && figure.value.size() > kWidestValue;
+    const std::string shown =
+        is_long ? fmt::format("{} items", std::ranges::count(figure.value, ',') + 1) : figure.value;
+    table.rows.push_back({figure.key, shown, status, figure.source});
     json["figures"][figure.key] = {
         {"value", figure.value}, {"status", status}, {"source", figure.source}};
   }
