@@ -22,6 +22,7 @@ SocConfig pinned_genio() {
   MdlaConfig& mdla = mdla_of(soc);
   mdla.int8_macs = 256;
   mdla.pointwise_utilization = 1;
+  mdla.step_cycles = 0;
   mdla.command_cycles = 140;
   mdla.port_width = 64;
   return soc;
