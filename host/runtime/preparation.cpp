@@ -48,6 +48,26 @@ Graph import_resized(const std::string& path, ImportOptions options, const Graph
   }
 }
 
+Diagnostics figure_warnings(const SocConfig& soc) {
+  Diagnostics found;
+  for (const Figure& figure : soc.figures) {
+    if (!figure.source.starts_with("carried over from")) continue;
+    found.push_back({Severity::warning, "replaced-figure",
+                     fmt::format("{}: {} = {} is {}, which it replaces, so times may have moved",
+                                 figure.place, figure.key, figure.value, figure.source),
+                     "run `npusim calibrate` again, or set the new key; --caller, not --sdk, now "
+                     "says how a network is called"});
+  }
+  if (soc.driver.call_time > 0 && soc.hardware()->call_time(soc, 0) == 0) {
+    found.push_back({Severity::warning, "free-call",
+                     fmt::format("this way of calling costs nothing on {}, since it does without "
+                                 "more than all of driver.call_time",
+                                 soc.name),
+                     "lower driver.python_time or driver.library_time, which are parts of it"});
+  }
+  return found;
+}
+
 // The options that were given for a quantisation that does not happen.
 Diagnostics idle_options(const ModelRequest& given, const Graph& graph, const SocConfig& target,
                          const CompileOptions& options) {
@@ -137,13 +157,14 @@ SocConfig load_soc(const SocRequest& request, Diagnostics& notes) {
   if (request.runtime == Runtime::native) soc.calling.caller = Caller::cpp;
   soc.calling.threads = request.threads;
   if (const int64_t cores = soc.cpu.cores + soc.cpu.little_cores; request.threads > cores) {
-    throw InputError("usage",
-                     fmt::format("--threads asks for {} threads, but {} has {} Arm cores",
-                                 request.threads.value_or(0), soc.name, cores),
-                     fmt::format("give at most {}, or add cores with --set cpu.cores=N", cores));
+    throw Rejection("too-few-cores",
+                    fmt::format("--threads asks for {} threads, but {} has {} Arm cores",
+                                request.threads.value_or(0), soc.name, cores),
+                    fmt::format("give at most {}, or add cores with --set cpu.cores=N", cores));
   }
   if (request.caller) soc.calling.caller = *request.caller;
   for (const VendorCommands* vendor : vendor_commands()) vendor->adjust(request, soc, notes);
+  std::ranges::move(figure_warnings(soc), std::back_inserter(notes));
   return soc;
 }
 

@@ -34,6 +34,11 @@ void Session::prepare(Outcome& progress) {
                      "leave out --timing-only");
   }
   soc_ = load_soc(request_.soc, progress.diagnostics);
+  if (request_.model.cpu_only && request_.soc.caller) {
+    progress.add({{Severity::note, "option-ignored",
+                   "--caller changes no time, since only calls of the accelerator are charged",
+                   "leave it out"}});
+  }
   evaluator_ = std::make_unique<Evaluator>(soc_, BoardOptions{request_.timing_only, request_.log},
                                            request_.jitter_seed);
   recompile(request_.model, progress, nullptr);

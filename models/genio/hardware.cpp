@@ -114,11 +114,14 @@ class Genio : public Hardware {
   }
 
   // Both were caps, of which 0 meant none. Each moves its successor as far as it had moved from
-  // what was shipped: 1010 MACs, and for attention 12 on MDLA 2 and 3 and 25.1 on MDLA 5.
+  // what was shipped: 1010 MACs, and for attention 12 on MDLA 2 and 3 and 25.1 on MDLA 5. A lower
+  // cap on 1x1 kernels slows matrices only once it falls below their present rate.
   std::vector<ReplacedKey> replaced_keys() const override {
     return {{"mdla.pointwise_macs", "mdla.sequence_rows",
              [](double stored, double) {
-               return stored > 0 ? std::clamp(stored / 1010, 0.01, 128.0) : 128;
+               constexpr double kOneRow = 486;  // The MACs of a shipped MDLA 5 on one row of bytes.
+               const double rows = std::max(stored / 1010, std::min(stored / kOneRow, 1.0));
+               return stored > 0 ? std::clamp(rows, 0.01, 128.0) : 128;
              }},
             {"mdla.attention_macs", "mdla.convert_lanes", [](double stored, double present) {
                const bool has_mdla_5 = present > 4;

@@ -41,7 +41,7 @@ def test_threads_fill_the_big_cores_first(threads, big_cores, tmp_path):
 
 
 def test_more_threads_than_cores(tmp_path):
-    assert "has 8 Arm cores" in on_arm(conv(tmp_path), "--threads", 9, status=2).err
+    assert "has 8 Arm cores" in on_arm(conv(tmp_path), "--threads", 9, status=1).err
 
 
 @pytest.mark.parametrize(

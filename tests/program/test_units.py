@@ -224,7 +224,7 @@ def test_a_long_sum_of_two_variables_is_tiled_along_it(soc, precision, tmp_path)
     ("soc", "stored", "successor", "value"),
     [
         ("tda4vm", "c7x.sdk_11_call_time: 500 us", "driver.python_time", "500 us"),
-        ("genio-720", "mdla.pointwise_macs: 505", "mdla.sequence_rows", "0.5"),
+        ("genio-720", "mdla.pointwise_macs: 243", "mdla.sequence_rows", "0.5"),
         ("genio-720", "mdla.attention_macs: 50.2", "mdla.convert_lanes", "128"),
         ("genio-1200", "mdla.attention_macs: 24", "mdla.convert_lanes", "0.5"),
     ],
@@ -232,3 +232,21 @@ def test_a_long_sum_of_two_variables_is_tiled_along_it(soc, precision, tmp_path)
 def test_a_replaced_figure_is_carried_over(soc, stored, successor, value, tmp_path):
     (tmp_path / "mine.yaml").write_text(f"version: 1\nextends: {soc}\n{stored}\n")
     assert npusim("socs", tmp_path / "mine.yaml")["figures"][successor]["value"] == value
+    warning = npusim("run", SHAPES, "--soc", tmp_path / "mine.yaml").diagnostic("replaced-figure")
+    assert stored.split(":")[0] in warning["message"] and successor in warning["message"]
+
+
+def test_a_way_of_calling_that_changes_nothing_is_named(tmp_path):
+    native = ["--soc", "tda4vm", "--runtime", "native"]
+    assert "option-ignored" in npusim("compile", SHAPES, *native, "-o", tmp_path / "s.npx").codes
+    assert "free-call" in npusim("run", SHAPES, *native, *settings("driver.python_time=3 ms")).codes
+    on_arm = npusim("run", SHAPES, "--soc", "tda4vm", "--cpu-only", "--caller", "c++")
+    assert "--caller" in on_arm.diagnostic("option-ignored")["message"]
+
+
+def test_too_many_threads_for_one_soc_leave_the_others_their_rows():
+    lines = npusim(
+        "run", SHAPES, "--soc", "am68a,am69a", "--threads", 4, status=None
+    ).out.splitlines()
+    assert any("am68a" in line and "too-few-cores" in line for line in lines)
+    assert any("am69a" in line and " ms " in line for line in lines)

@@ -20,6 +20,12 @@ namespace {
 std::optional<SocConfig> board_for(const CompileRequest& request, Diagnostics& notes) {
   const bool has_target = std::ranges::any_of(
       dialects(), [&](const Dialect* dialect) { return dialect->names_target(request.model); });
+  if (!request.stream_path.empty() &&
+      (request.soc.runtime || request.soc.caller || request.soc.threads)) {
+    notes.push_back({Severity::warning, "option-ignored",
+                     "a stream does not store --runtime, --caller or --threads",
+                     "give them to `npusim run`"});
+  }
   if (request.soc.name.empty() && has_target) return std::nullopt;
   return load_soc(request.soc, notes);
 }

@@ -11,6 +11,7 @@
 #include "host/tools/probe/probe_model.h"
 #include "host/tools/tool/subcommand.h"
 #include "support/file_set.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace npusim {
@@ -26,6 +27,16 @@ struct Timer {
 
 InputError unmeasurable(const std::string& cause, const std::string& fix) {
   return {"usage", cause, fix};
+}
+
+// Its compiled models and its measurements would pass for this kit's.
+void refuse_another_kit(const std::filesystem::path& file, const std::string& kit) {
+  constexpr int64_t kMaxKitBytes = 1 << 24;
+  std::error_code error;
+  if (!std::filesystem::exists(file, error) || read_earlier_result(file, kMaxKitBytes) == kit)
+    return;
+  throw InputError("usage", file.string() + " belongs to another kit of probes",
+                   "choose another folder, or empty this one");
 }
 
 class Probe : public Subcommand {
@@ -67,6 +78,7 @@ class Probe : public Subcommand {
                                  {"family", std::to_string(family + 1)}});
       }
     }
+    refuse_another_kit(folder / "kit.json", json_text(kit));
     files.add(folder / "kit.json", json_text(kit));
     files.add(folder / "measure.py", kMeasureScript);
     files.commit();

@@ -199,6 +199,8 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="runs the vendor's compiler only")
     parser.add_argument("--seconds", type=float, default=0.5, help="to time each probe for")
     arguments = parser.parse_args()
+    if not arguments.seconds > 0:
+        parser.error("--seconds must be above 0")
     try:
         kit = json.loads((FOLDER / "kit.json").read_text())
     except (OSError, ValueError) as error:
@@ -214,6 +216,8 @@ def main() -> None:
         for_each(probes, timer.compile)
         print(f"Compiled {len(probes)} probes. Copy {FOLDER} to the board, and run this there.")
         return
+    if kit["compiler"] is not None and not (FOLDER / "compiled").exists():
+        sys.exit("error: the probes have not been compiled\n  fix: run this with --compile first")
     cores = sorted(os.sched_getaffinity(0))
     if kit["compiler"] is None and max(probe["threads"] for probe in probes) > len(cores):
         sys.exit(
