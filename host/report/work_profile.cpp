@@ -44,13 +44,15 @@ struct LayerWork {
     if (is_product(stage)) types.insert(placed(number_type(stage), engine));
     if (stage.inputs.empty() || stage.outputs.empty()) return;
 
+    // Packed weights are measured by language models' token rates, not by other layers' shapes.
+    const std::string shaped = is_product(stage) && stage.packing() > 1 ? "packed " + own : own;
     const int own_weight = is_product(stage) ? 2 : own.starts_with("copy") ? 0 : 1;
     if (own_weight > weight) {
       weight = own_weight;
-      kind = own;
+      kind = shaped;
       results = terms = 0;
     }
-    if (own != kind) return;
+    if (shaped != kind) return;
     results += static_cast<double>(stage.outputs[0].elements());
     terms += static_cast<double>(is_product(stage) ? product_of(stage).macs()
                                                    : stage.inputs[0].elements());
