@@ -4,12 +4,12 @@ cpu:
   type: {value: Cortex-A55, published: the SoC's data sheet}
   cores: {value: 6, published: the SoC's data sheet}
   clock: {value: 2 GHz, published: the SoC's data sheet}
-  fp32_macs: {value: 3.4, range: [0.5, 4], derived: 'ConvNeXt-T takes 342 ms on the six cores of the Genio 700'}
-  fp16_macs: {value: 6.79, assumed: twice the fp32 rate}
-  int8_macs: {value: 13.6, assumed: four times the fp32 rate with dot products}
-  int16_macs: {value: 3.4, assumed: the fp32 rate}
-  depthwise_cycles: {value: 3, range: [0.25, 16], assumed: an in-order core like the Cortex-A53}
-  result_cycles: {value: 30, range: [2, 128], assumed: an in-order core like the Cortex-A53}
+  fp32_macs: {value: 2.5, range: [0.5, 4], derived: 'ConvNeXt-T takes 342 ms on the six cores of the Genio 700'}
+  fp16_macs: {value: 5, assumed: twice the fp32 rate}
+  int8_macs: {value: 10, assumed: four times the fp32 rate with dot products}
+  int16_macs: {value: 2.5, assumed: the fp32 rate}
+  depthwise_cycles: {value: 2, range: [0.25, 16], assumed: between a Cortex-A53 and a Cortex-A78}
+  result_cycles: {value: 20, range: [2, 128], assumed: between a Cortex-A53 and a Cortex-A78}
   unfold_cycles: {value: 4, range: [0.25, 16], assumed: a copy and the packing of its matrix}
   group_cycles: {value: 4, range: [0.25, 32], assumed: a copy in short runs}
   element_cycles: {value: 1.5, range: [0.125, 8], assumed: NEON loops that stream from the cache}
