@@ -40,9 +40,9 @@ class CodeList : public Subcommand {
       }
       if (rows.empty()) continue;
       const std::string& title = topic.first.Scalar();
-      text += (markdown_ ? "\n## " + title + "\n\n| Code | Meaning | Status |\n|---|---|---|\n"
-                         : "\n" + title + "\n") +
-              rows;
+      text += markdown_ ? fmt::format("\n## {}\n\n| Code | Meaning | Status |\n|---|---|---|\n{}",
+                                      title, rows)
+                        : fmt::format("\n{}\n{}", title, rows);
     }
     if (text.empty()) {
       throw InputError("usage", fmt::format("there is no code '{}'", wanted_),

@@ -13,6 +13,7 @@ import json
 import multiprocessing
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -22,7 +23,6 @@ from typing import Any
 
 FOLDER = Path(__file__).resolve().parent
 PASSES = 5  # Over the whole kit, so that a disturbance spoils only some of a probe's runs.
-QUANTILE = 0.2  # Other programs can only add time, but the very fastest run may be luck.
 LEAST_RUNS = 2
 NEURON_RUNS = 100  # Older versions of neuronrt print the total in whole milliseconds.
 
@@ -188,7 +188,7 @@ def write_latencies(probes: list[dict[str, Any]]) -> None:
         rows = csv.writer(file)
         rows.writerow(["graph", "latency_ms", "options", "family"])
         for probe in probes:
-            latency = sorted(probe["times"])[int(QUANTILE * len(probe["times"]))]
+            latency = statistics.median(probe["times"])
             rows.writerow([probe["graph"], f"{latency:.5f}", probe["options"], probe["family"]])
     draft.replace(FOLDER / "latency.csv")
     print(f"Wrote {len(probes)} latencies to {FOLDER / 'latency.csv'}")
