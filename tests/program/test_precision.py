@@ -206,6 +206,8 @@ def test_float_models_stay_close_to_onnxruntime(name, soc, precision, least):
 def test_every_measured_graph_runs(soc, precision):
     for graph in (ROOT / "validation/graphs").glob("*.onnx"):
         result = npusim("run", graph, "--soc", soc, "--precision", precision)
+        if graph.stem.startswith("gtcrn") and soc == "tda4vm":
+            continue  # TIDL takes no recurrent layers, and the board ran it on Arm.
         assert (
             result["placement"]["offloaded_nodes"] > 0.6 * result["placement"]["total_nodes"]
         ), graph

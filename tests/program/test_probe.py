@@ -69,11 +69,18 @@ def test_an_accelerators_figures_are_recovered(soc, hidden, tmp_path):
         ("--soc tda4vm --runtime native", "from Python"),
         ("--soc genio-720 --runtime tflite", "neuronrt"),
         ("--soc genio-720 --precision int8", "no probes in int8"),
-        ("--soc am62a --cpu-only --threads 5", "4 Arm cores"),
     ],
 )
 def test_what_the_script_cannot_time_is_refused(words, cause, tmp_path):
     assert cause in npusim("probe", *words.split(), "-o", tmp_path / "kit", status=2).err
+
+
+def test_a_kit_has_no_more_threads_than_cores_and_replaces_no_other(tmp_path):
+    words = ["probe", "--soc", "am62a", "--cpu-only", "-o", tmp_path / "kit"]
+    assert "4 Arm cores" in npusim(*words, "--threads", 5, status=1).err
+    for _ in range(2):
+        npusim(*words, "--threads", 2)
+    assert "another kit" in npusim(*words, "--threads", 3, status=2).err
     assert not (tmp_path / "kit").exists()
 
 

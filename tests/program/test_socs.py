@@ -64,9 +64,10 @@ def test_reports_say_what_they_rest_on():
         npusim("run", SHAPES, "--soc", "genio-pro-5100").codes
     )
     assert npusim("run", SHAPES, "--soc", "tda4vm").codes == []
-    assert npusim("run", SHAPES, "--soc", "tda4vm", "--precision", "int16").codes == [
-        "extrapolated"
-    ]
+    # Boards have measured int16 on a Jacinto, but on no Genio.
+    assert npusim("run", SHAPES, "--soc", "tda4vm", "--precision", "int16").codes == []
+    wide = npusim("run", SHAPES, "--soc", "genio-720", "--precision", "int16")
+    assert "int16" in wide.diagnostic("extrapolated")["message"]
     assert npusim("run", SHAPES, "--soc", "am69a", *cores(2, 2)).codes == ["extrapolated"]
 
 

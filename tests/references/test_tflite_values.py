@@ -114,6 +114,7 @@ def test_the_importer_reads_every_option_in_its_schema():
     tables = re.findall(r"table \w+Options {([^}]*)}", SCHEMA.read_text())
     fields = {name for table in tables for name in re.findall(r"(\w+): [^;(]+;", table)}
     assert len(fields) > 40
+    fields.remove("depth_multiplier")  # It follows from the shapes, and only `probe` writes it.
     assert [name for name in fields if not re.search(rf"[.>]{name}\(\)", sources)] == []
 
 

@@ -199,8 +199,8 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="runs the vendor's compiler only")
     parser.add_argument("--seconds", type=float, default=0.5, help="to time each probe for")
     arguments = parser.parse_args()
-    if not arguments.seconds > 0:
-        parser.error("--seconds must be above 0")
+    if not arguments.seconds >= 0:
+        parser.error("--seconds must be 0 or more")
     try:
         kit = json.loads((FOLDER / "kit.json").read_text())
     except (OSError, ValueError) as error:
