@@ -73,6 +73,7 @@ def test_an_accelerators_figures_are_recovered(soc, hidden, tmp_path):
 )
 def test_what_the_script_cannot_time_is_refused(words, cause, tmp_path):
     assert cause in npusim("probe", *words.split(), "-o", tmp_path / "kit", status=2).err
+    assert not (tmp_path / "kit").exists()
 
 
 def test_a_kit_has_no_more_threads_than_cores_and_replaces_no_other(tmp_path):
@@ -81,7 +82,6 @@ def test_a_kit_has_no_more_threads_than_cores_and_replaces_no_other(tmp_path):
     for _ in range(2):
         npusim(*words, "--threads", 2)
     assert "another kit" in npusim(*words, "--threads", 3, status=2).err
-    assert not (tmp_path / "kit").exists()
 
 
 def measure(kit, *words, **environment):

@@ -22,8 +22,7 @@ void add_jacinto_engines(Soc& soc) {
     C7x& engine = soc.add_engine<C7x>(queue, c7x, mma_of(config),
                                       soc.sram_wiring(queue, config.l2.value(), c7x.clock),
                                       sram_base(Space::l2, core));
-    Mma& mma =
-        soc.add_module<Mma>(to_string(Queue{Engine::mma, core}), mma_of(config), c7x.clock);
+    Mma& mma = soc.add_module<Mma>(to_string(Queue{Engine::mma, core}), mma_of(config), c7x.clock);
     engine.reader.socket.bind(l2.socket);
     engine.writer.socket.bind(l2.socket);
     engine.mma.bind(mma.socket);
