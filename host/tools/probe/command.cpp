@@ -21,8 +21,8 @@ namespace {
 struct Timer {
   std::string name;
   bool reads_tflite = false;
-  std::vector<std::string> options;  // With which npusim runs a model in the same way.
-  Json compiler;                     // The options of the vendor's compiler, if there is one.
+  std::vector<std::string> options;     // With which npusim runs a model in the same way.
+  Json compiler = Json::value_t::null;  // The options of the vendor's compiler, if there is one.
 };
 
 InputError unmeasurable(const std::string& cause, const std::string& fix) {
