@@ -18,7 +18,7 @@ struct MemoryUse {
   // DDR.
   std::optional<Space> keeps;
   SramConfig sram;  // That one, or else any that the engine works from.
-  // Each core keeps a share of a buffer, and what does not fit goes to DDR. If not, it stays whole.
+  // Each core keeps a share of a buffer. Either way, one that does not fit goes to DDR whole.
   bool divides_buffers = false;
   bool sums_on_chip = false;  // Of a product that is split over its input channels.
   int64_t largest_plane = 0;  // Elements. A reduction over more takes two steps.

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import PROGRAM, ROOT, npusim
+from harness import PROGRAM, ROOT, npusim, options
 
 GRAPHS = ROOT / "validation/graphs"
 PAGE = ROOT / "docs/reference/accuracy.md"
@@ -23,8 +23,9 @@ def test_the_error_is_as_documented():
     now = figures(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
     documented = figures(PAGE.read_text())
     mean, worst, left_out, _, inside = now
-    assert mean <= 9 and worst <= 40 and inside >= 80  # The project's targets.
-    assert mean <= documented[0] and worst <= documented[1] and left_out <= documented[2]
+    assert mean <= documented[0] <= 9 and worst <= documented[1] <= 35
+    assert left_out <= documented[2] <= 11
+    assert inside >= 80
     assert f"{documented[2]}%" in (ROOT / "README.md").read_text()
 
 
@@ -96,12 +97,20 @@ def test_convnext_on_the_arm_cores(board, milliseconds, tmp_path):
 
 
 # One report has YOLOs at 7.2 to 8.0 GMAC/s on these cores, and two reports of one case differ by
-# 10%. The first network is not among the AM68A's rows on Arm, and the second is.
-@pytest.mark.parametrize("graph", ["yolox_s_lite", "yolov5s_lite_640"])
-def test_float_on_two_a72_cores(graph):
+# 10%. The first network is not among the AM68A's rows on Arm. The second is, and gets no slack.
+@pytest.mark.parametrize(("graph", "slack"), [("yolox_s_lite", 1.1), ("yolov5s_lite_640", 1)])
+def test_float_on_two_a72_cores(graph, slack):
     result = npusim("run", GRAPHS / f"{graph}.onnx", "--soc", "am68a", "--cpu-only")
     rate = sum(layer["macs"] for layer in result["layers"]) / result["latency_ms"] / 1e6
-    assert 7.2 / 1.1 <= rate <= 8.0 * 1.1
+    assert 7.2 / slack <= rate <= 8.0 * slack
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="npusim gives 22 ms for this split")
+def test_mobilenet_v3_with_hard_swish_on_arm():
+    words = ["--soc", "tda4vm", "--sdk", "8.5", *options("deny_list=HardSwish")]
+    assert npusim("run", GRAPHS / "mobilenet_v3_large.onnx", *words)["latency_ms"] == pytest.approx(
+        13.2, rel=0.25
+    )
 
 
 def test_mobilenet_v3_splits_as_on_the_board():

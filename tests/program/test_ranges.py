@@ -20,7 +20,7 @@ def causes(result):
 
 def test_a_measured_cases_range_follows_from_the_left_out_error():
     result = npusim("run", RESNET, "--soc", "am69a")
-    assert spread(result) > math.log1p(0.016 * result["expected_error_percent"])
+    assert spread(result) >= math.log1p(0.021 * result["expected_error_percent"])
     assert math.sinh(spread(result)) <= 0.25  # The half-width.
     assert result["nearest_measured"][0] == "resnet18"
     assert ", ".join(result["nearest_measured"]) in result.out
